@@ -1,0 +1,102 @@
+use std::ops::Range;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::view::name_bytes;
+use crate::{Buffer, KeyIndex, Kind, Result, Value, bail};
+
+/// What to do with a key that both objects have.
+#[derive(Clone, Copy, Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Conflict {
+    /// Fail the record.
+    #[default]
+    Error,
+    /// The item's value stays, in the parent's place.
+    Item,
+    /// The parent's value stays.
+    Parent,
+}
+
+/// Adds the members of one object after another to the same parent.
+#[derive(Default)]
+pub struct Merge {
+    conflict: Conflict,
+    remedy: &'static str,
+    prefix: String,
+    /// The prefix as the start of a JSON string.
+    opening: Buffer,
+    parent: Buffer,
+    parent_keys: KeyIndex,
+    prefixed_name: Vec<u8>,
+    /// Where a value of the parent lies, and where the item's value that replaces it does.
+    replacements: Vec<(Range<usize>, Range<usize>)>,
+    added: Buffer,
+    merged: Buffer,
+}
+
+impl Merge {
+    /// `prefix` goes before each added key. `remedy` ends the message about a conflict.
+    pub fn new(conflict: Conflict, prefix: &str, remedy: &'static str) -> Self {
+        let mut opening = Buffer::default();
+        opening.write(prefix);
+        opening.truncate(opening.len() - 1);
+        Self { conflict, remedy, prefix: prefix.to_owned(), opening, ..Self::default() }
+    }
+
+    /// Sets the parent.
+    pub fn onto(&mut self, parent: Value) -> &mut Self {
+        self.parent_keys.build(self.parent.load(parent));
+        self
+    }
+
+    /// The parent with the members of `item`. If the parent is empty, `item` need not be an object.
+    pub fn with<'a>(&'a mut self, item: Value<'a>) -> Result<Value<'a>> {
+        let parent = self.parent.value();
+        if parent.is_empty() && (self.prefix.is_empty() || item.kind() != Kind::Object) {
+            return Ok(item);
+        }
+        if (parent.kind(), item.kind()) != (Kind::Object, Kind::Object) {
+            bail!("cannot merge {} into {}: both must be objects", item.kind(), parent.kind());
+        }
+        self.added.clear();
+        self.replacements.clear();
+        for member in item.members() {
+            self.prefixed_name.clear();
+            self.prefixed_name.extend(self.prefix.bytes().chain(name_bytes(member).iter().copied()));
+            match (self.parent_keys.find(parent, &self.prefixed_name), self.conflict) {
+                (None, _) => {
+                    self.added.copy(self.opening.span());
+                    self.added.copy(member.0.slice(1..member.0.len()));
+                    self.added.push(b',');
+                }
+                (Some(clash), Conflict::Error) => {
+                    bail!("the record already has the key {:?}; {}", clash.split().0, self.remedy)
+                }
+                (Some(clash), Conflict::Item) => {
+                    self.replacements.push((parent.0.range_of(clash.value().0), item.0.range_of(member.value().0)));
+                }
+                (Some(_), Conflict::Parent) => {}
+            }
+        }
+        // Of an item's duplicate keys the last counts, so it sorts first and the rest are dropped.
+        self.replacements.sort_unstable_by_key(|(old, new)| (old.start, usize::MAX - new.start));
+        self.replacements.dedup_by_key(|(old, _)| old.start);
+
+        self.merged.clear();
+        let mut copied = 0;
+        for (old, new) in &self.replacements {
+            self.merged.copy(parent.0.slice(copied..old.start));
+            self.merged.copy(item.0.slice(new.clone()));
+            copied = old.end;
+        }
+        self.merged.copy(parent.0.slice(copied..parent.0.len() - 1));
+        if !parent.is_empty() {
+            self.merged.push(b',');
+        }
+        self.merged.copy(self.added.span());
+        self.merged.close(b'}');
+        Ok(self.merged.value())
+    }
+}

@@ -1,0 +1,13 @@
+//! Writing: new records made of spans of an old one.
+
+mod draft;
+mod fanout;
+mod merge;
+mod selection;
+mod slot;
+
+pub use draft::Draft;
+pub use fanout::{Fanout, Keep};
+pub use merge::{Conflict, Merge};
+pub use selection::Selection;
+pub use slot::Slot;

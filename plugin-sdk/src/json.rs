@@ -1,0 +1,84 @@
+//! Things that can be written as JSON, and ways to combine them.
+
+use crate::{Buffer, Value};
+
+/// Something that can write itself as one compact JSON value.
+pub trait Json {
+    /// Appends the value to `out`.
+    fn write_to(self, out: &mut Buffer);
+}
+
+/// `null`.
+pub const NULL: Option<bool> = None;
+
+/// A value that a function writes piece by piece.
+#[inline(always)]
+pub fn from_fn(write: impl FnOnce(&mut Buffer)) -> impl Json {
+    struct FromFn<F>(F);
+
+    impl<F: FnOnce(&mut Buffer)> Json for FromFn<F> {
+        #[inline(always)]
+        fn write_to(self, out: &mut Buffer) {
+            self.0(out);
+        }
+    }
+
+    FromFn(write)
+}
+
+/// An array of `items`.
+#[inline]
+pub fn array(items: impl IntoIterator<Item: Json>) -> impl Json {
+    from_fn(|out| {
+        out.push(b'[');
+        for item in items {
+            out.write(item);
+            out.push(b',');
+        }
+        out.close(b']');
+    })
+}
+
+/// An object of `(key, value)` pairs. Each key must write itself as a string.
+#[inline]
+pub fn object(members: impl IntoIterator<Item = (impl Json, impl Json)>) -> impl Json {
+    from_fn(|out| {
+        out.push(b'{');
+        for (key, value) in members {
+            out.write(key);
+            out.push(b':');
+            out.write(value);
+            out.push(b',');
+        }
+        out.close(b'}');
+    })
+}
+
+impl Json for Value<'_> {
+    #[inline(always)]
+    fn write_to(self, out: &mut Buffer) {
+        out.copy(self.0);
+    }
+}
+
+impl<T: Json> Json for Option<T> {
+    #[inline]
+    fn write_to(self, out: &mut Buffer) {
+        match self {
+            Some(value) => out.write(value),
+            None => out.extend(b"null"),
+        }
+    }
+}
+
+macro_rules! written_by_serde {
+    ($($kind:ty),+) => {$(
+        impl Json for $kind {
+            fn write_to(self, out: &mut Buffer) {
+                serde_json::to_writer(out, &self).expect("a buffer takes every write");
+            }
+        }
+    )+};
+}
+
+written_by_serde!(bool, i32, i64, u32, u64, usize, f64, &str, &String, &serde_json::Value);

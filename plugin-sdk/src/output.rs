@@ -1,0 +1,168 @@
+use serde::Serialize;
+
+use crate::{Buffer, Error, Json, Path, Records, Result};
+
+/// Output is handed over once this much has gathered. It stays within a core's own cache.
+const HANDOVER: usize = 128 << 10;
+
+/// A record's output is held back, so that a failure can take it back, until it passes this size.
+const HELD_PER_RECORD: usize = 256 << 10;
+
+/// How much a log message matters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)]
+#[expect(missing_docs, reason = "they are the usual levels")]
+pub enum Level {
+    Debug,
+    Info,
+    Warn,
+    Error,
+}
+
+/// Something said about one input record.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)]
+pub enum Remark {
+    /// It failed.
+    Reject,
+    /// It makes no output.
+    Skip,
+    /// It goes on, but the user should hear of something.
+    Note,
+    /// A stateful step keeps it back.
+    Hold,
+}
+
+/// The `host` interface of `plugin.wit`, however it is reached.
+pub trait Host {
+    /// Takes output.
+    fn emit(&mut self, records: Records, origins: &[u32], finished: u32);
+    /// Takes a remark on record `index` of the batch.
+    fn remark(&mut self, index: u32, remark: Remark, reason: &str);
+    /// Takes a log message.
+    fn log(&mut self, level: Level, message: &str);
+}
+
+/// The memory that an [`Output`] works in, kept from batch to batch.
+#[derive(Default)]
+pub(crate) struct Gathered {
+    data: Buffer,
+    ends: Vec<u32>,
+    origins: Vec<u32>,
+    scratch: Buffer,
+}
+
+/// Where a processor's records go.
+pub struct Output<'a> {
+    host: &'a mut dyn Host,
+    gathered: Gathered,
+    /// The index of the record being processed.
+    current: u32,
+    /// Where its output starts in `gathered.data`.
+    current_start: usize,
+    /// Whether some of its output is already with the host.
+    streaming: bool,
+}
+
+impl<'a> Output<'a> {
+    /// Adds a record to the output.
+    #[inline(always)]
+    pub fn emit(&mut self, record: impl Json) {
+        let Gathered { data, ends, origins, .. } = &mut self.gathered;
+        data.write(record);
+        data.push(b'\n');
+        ends.push(data.len() as u32);
+        origins.push(self.current);
+        if data.len() - self.current_start >= HELD_PER_RECORD {
+            self.hand_over();
+            self.streaming = true;
+        }
+    }
+
+    /// Adds a record with `value` also set at `field`, if there is one: for an optional extra such as
+    /// an index. Fails as [`Value::slot`](crate::Value::slot) does.
+    #[inline(always)]
+    pub fn emit_with(&mut self, record: impl Json, field: Option<&Path>, value: impl Json) -> Result<()> {
+        let Some(field) = field else {
+            self.emit(record);
+            return Ok(());
+        };
+        let mut scratch = std::mem::take(&mut self.gathered.scratch);
+        self.emit(scratch.load(record).slot(field)?.with(value));
+        self.gathered.scratch = scratch;
+        Ok(())
+    }
+
+    /// Adds a record of any serde type.
+    pub fn serialize(&mut self, record: &impl Serialize) -> Result<()> {
+        let start = self.gathered.data.len();
+        serde_json::to_writer(&mut self.gathered.data, record).inspect_err(|_| self.gathered.data.truncate(start))?;
+        self.emit(crate::json::from_fn(|_| {}));
+        Ok(())
+    }
+
+    /// Says why this record makes no output. Reasons are counted, so keep record data out of them.
+    pub fn skip(&mut self, reason: &str) {
+        self.host.remark(self.current, Remark::Skip, reason);
+    }
+
+    /// Counts something the user should hear of, about a record that does go on.
+    pub fn note(&mut self, reason: &str) {
+        self.host.remark(self.current, Remark::Note, reason);
+    }
+
+    /// In a stateful step: this record is being kept back. The next one emitted for a later record,
+    /// or in `flush`, is reported under this one's file and line.
+    pub fn hold(&mut self) {
+        self.host.remark(self.current, Remark::Hold, "");
+    }
+
+    /// Writes to the host's log.
+    pub fn log(&mut self, level: Level, message: &str) {
+        self.host.log(level, message);
+    }
+
+    pub(crate) fn new(host: &'a mut dyn Host, gathered: Gathered) -> Self {
+        Self { host, gathered, current: 0, current_start: 0, streaming: false }
+    }
+
+    #[inline(always)]
+    pub(crate) fn end_record(&mut self, outcome: Result<()>) {
+        if let Err(error) = outcome {
+            self.reject(&error);
+        }
+        self.current += 1;
+        if self.streaming || self.gathered.data.len() >= HANDOVER {
+            self.hand_over();
+            self.streaming = false;
+        }
+        self.current_start = self.gathered.data.len();
+    }
+
+    pub(crate) fn finish(mut self) -> Gathered {
+        if !self.gathered.ends.is_empty() {
+            self.hand_over();
+        }
+        self.gathered
+    }
+
+    #[cold]
+    fn reject(&mut self, error: &Error) {
+        let Gathered { data, ends, origins, .. } = &mut self.gathered;
+        let earlier = origins.partition_point(|&origin| origin < self.current);
+        data.truncate(self.current_start);
+        ends.truncate(earlier);
+        origins.truncate(earlier);
+        self.host.remark(self.current, Remark::Reject, &error.message);
+    }
+
+    #[inline(never)]
+    fn hand_over(&mut self) {
+        let Gathered { data, ends, origins, .. } = &mut self.gathered;
+        self.host.emit(Records { data: data.bytes(), ends }, origins, self.current);
+        data.clear();
+        ends.clear();
+        origins.clear();
+        self.current_start = 0;
+    }
+}

@@ -1,0 +1,122 @@
+use fearless_simd::{prelude::*, u8x64};
+
+pub const BLOCK: usize = 64;
+
+/// 64 bytes of text.
+#[derive(Clone, Copy)]
+pub struct Block<S: Simd>(u8x64<S>);
+
+impl<S: Simd> Block<S> {
+    /// Loads the start of `text`, padded with spaces if it is short.
+    #[inline(always)]
+    pub fn load(simd: S, text: &[u8]) -> Self {
+        Self(match text.first_chunk::<BLOCK>() {
+            Some(bytes) => u8x64::from_slice(simd, bytes),
+            None => u8x64::from_slice(simd, &padded(text)),
+        })
+    }
+
+    #[inline(always)]
+    pub fn equal(self, byte: u8) -> u64 {
+        self.0.simd_eq(byte).to_bitmask()
+    }
+
+    #[inline(always)]
+    pub fn at_most(self, byte: u8) -> u64 {
+        self.0.simd_le(byte).to_bitmask()
+    }
+
+    #[inline(always)]
+    pub fn digits(self) -> u64 {
+        (self.0 - b'0').simd_le(9).to_bitmask()
+    }
+
+    /// Opening and closing brackets. Square and curly ones differ in one bit only.
+    #[inline(always)]
+    pub fn brackets(self) -> (u64, u64) {
+        let curly = Self(self.0 | 0x20);
+        (curly.equal(b'{'), curly.equal(b'}'))
+    }
+}
+
+#[cold]
+fn padded(text: &[u8]) -> [u8; BLOCK] {
+    let mut bytes = [b' '; BLOCK];
+    bytes[..text.len()].copy_from_slice(text);
+    bytes
+}
+
+/// Where a block's strings are.
+pub struct Strings {
+    /// Quotes that open or close a string.
+    pub quotes: u64,
+    /// From each opening quote up to, but without, its closing one.
+    pub inside: u64,
+    /// Bytes that follow an escaping backslash, other than quotes and backslashes.
+    pub escaped: u64,
+}
+
+/// Follows strings from one block to the next.
+#[derive(Clone, Copy, Default)]
+pub struct StringTracker {
+    /// 1 if the next block's first byte is escaped.
+    escaping: u64,
+    /// All ones if the next block starts inside a string.
+    inside: u64,
+}
+
+impl StringTracker {
+    #[inline(always)]
+    pub fn advance<S: Simd>(&mut self, block: Block<S>) -> Strings {
+        let (mut quotes, backslashes) = (block.equal(b'"'), block.equal(b'\\'));
+        let mut escaped = 0;
+        if backslashes | self.escaping != 0 {
+            let all_escaped = self.escaped_by(backslashes);
+            escaped = all_escaped & !(quotes | backslashes);
+            quotes &= !all_escaped;
+        }
+        let inside = running_parity(quotes) ^ self.inside;
+        self.inside = (inside.cast_signed() >> 63).cast_unsigned();
+        Strings { quotes, inside, escaped }
+    }
+
+    /// In a run of backslashes every other one escapes, counting from the run's start.
+    #[inline(always)]
+    fn escaped_by(&mut self, backslashes: u64) -> u64 {
+        const EVEN: u64 = 0x5555_5555_5555_5555;
+        let runs = backslashes & !self.escaping;
+        let even_starts = runs & !(runs << 1) & EVEN;
+        let even_runs = runs & !runs.wrapping_add(even_starts);
+        let escaping = (even_runs & EVEN) | (runs & !even_runs & !EVEN);
+        let escaped = (escaping << 1) | self.escaping;
+        self.escaping = escaping >> 63;
+        escaped
+    }
+}
+
+/// Each bit becomes the parity of the bits up to and including it.
+#[inline(always)]
+fn running_parity(mut bits: u64) -> u64 {
+    bits ^= bits << 1;
+    bits ^= bits << 2;
+    bits ^= bits << 4;
+    bits ^= bits << 8;
+    bits ^= bits << 16;
+    bits ^ (bits << 32)
+}
+
+/// The lowest `count` bits.
+#[inline(always)]
+pub fn first(count: usize) -> u64 {
+    if count < BLOCK { (1 << count) - 1 } else { !0 }
+}
+
+/// The positions of the set bits, lowest first.
+#[inline(always)]
+pub fn positions(mut bits: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let position = (bits != 0).then(|| bits.trailing_zeros() as usize);
+        bits &= bits.wrapping_sub(1);
+        position
+    })
+}

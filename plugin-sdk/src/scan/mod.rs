@@ -1,0 +1,17 @@
+//! Vectorised scans of JSON text. Each turns 64 bytes at a time into bit masks, one bit a byte, and
+//! reasons about the masks. The host checks its input with the same code that guests use.
+
+mod block;
+mod check;
+mod compact;
+mod parts;
+
+pub use check::{Checker, MAX_DEPTH, Verdict};
+pub use compact::compact;
+pub(crate) use parts::Parts;
+
+/// Whether `byte` is whitespace in JSON.
+#[inline]
+pub fn is_space(byte: u8) -> bool {
+    matches!(byte, b' ' | b'\t' | b'\n' | b'\r')
+}

@@ -1,0 +1,36 @@
+use super::{KeyIndex, Kind, Value, name_bytes};
+
+/// Past this depth only identical text is equal, which keeps a comparison linear.
+const DEPTH: u32 = 32;
+
+impl Value<'_> {
+    /// Whether both say the same, whatever their key order and escapes. Numbers must be spelt alike.
+    pub fn same_as(self, other: Value) -> bool {
+        same(self, other, DEPTH)
+    }
+}
+
+fn same(left: Value, right: Value, depth: u32) -> bool {
+    if left.bytes() == right.bytes() {
+        return true;
+    }
+    match (left.kind(), right.kind(), depth.checked_sub(1)) {
+        (Kind::String, Kind::String, _) => {
+            let (left, right) = (left.text(), right.text());
+            left.as_deref() == right.as_deref() && !left.is_some_and(|text| text.contains(char::REPLACEMENT_CHARACTER))
+        }
+        (Kind::Array, Kind::Array, Some(depth)) => {
+            let mut others = right.items();
+            left.items().all(|item| others.next().is_some_and(|other| same(item, other, depth)))
+                && others.next().is_none()
+        }
+        (Kind::Object, Kind::Object, Some(depth)) => {
+            let (mut ours, mut theirs) = (KeyIndex::default(), KeyIndex::default());
+            theirs.build(right);
+            ours.entries(left).all(|member| {
+                theirs.find(right, &name_bytes(member)).is_some_and(|other| same(member.value(), other.value(), depth))
+            }) && right.members().all(|member| ours.find(left, &name_bytes(member)).is_some())
+        }
+        _ => false,
+    }
+}

@@ -1,0 +1,17 @@
+//! Reading: views of valid, compact JSON that borrow its bytes.
+
+mod equality;
+mod key_index;
+mod member;
+mod records;
+mod span;
+mod text;
+mod value;
+
+pub use key_index::KeyIndex;
+pub(crate) use key_index::name_bytes;
+pub use member::Member;
+pub use records::Records;
+pub(crate) use span::Span;
+pub use text::Text;
+pub use value::{Kind, Value};
