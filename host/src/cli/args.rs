@@ -1,0 +1,250 @@
+//! Commands and flags. The doc comments here are the text of `--help`.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+
+use super::Exit;
+use crate::{InputSettings, Loader, OnError};
+
+const EXAMPLES: &str = "\
+Examples:
+  unspool run -e 'split-record key=items' orders.jsonl
+  unspool run -m pipeline.yaml --dead-letter failed.jsonl -o out.jsonl.gz logs/
+  unspool preview -e 'unroll field=Records into=.' trail.json.gz
+  unspool plugin show unroll
+
+Exit status: 0 done; 1 stopped by a record, a plugin or I/O; 2 a bad command line, manifest or plugin.";
+
+const RUN_EXAMPLES: &str = "\
+Examples:
+  One record per item, with all other fields:
+    unspool run -e 'split-record key=items' orders.jsonl
+  Lift the items out of an envelope, and keep one of its fields:
+    unspool run -e 'unroll field=logEvents into=. keep_parent_fields=[logGroup]' batch.json.gz
+  Stream a document of any size:
+    unspool run --items features -e 'drop condition=properties.mag < 4' quakes.geojson
+  Set failed records aside, and try them again once the pipeline is mended:
+    unspool run -m pipeline.yaml --dead-letter failed.jsonl -o out.jsonl logs/
+    unspool run -m pipeline.yaml --replay failed.jsonl --dead-letter still-failed.jsonl";
+
+/// Reshape JSON records through sandboxed WebAssembly plugins
+#[derive(Parser)]
+#[command(name = "unspool", version, after_help = EXAMPLES)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Run records through a pipeline, and write JSON Lines
+    #[command(after_help = RUN_EXAMPLES)]
+    Run(RunArgs),
+    /// Load and configure a pipeline, and read no data
+    #[command(after_help = "Example:\n  unspool check -m pipeline.yaml --print")]
+    Check {
+        /// Print the plan as a manifest, with aliases and other tools' forms made native
+        #[arg(long)]
+        print: bool,
+        #[command(flatten)]
+        pipeline: PipelineArgs,
+    },
+    /// Show the first few records as they leave each step
+    #[command(
+        after_help = "Example:\n  unspool preview -e 'unroll field=matches into=.' -e 'split-record key=goals' cup.json"
+    )]
+    Preview(PreviewArgs),
+    /// Run snapshot tests: folders with pipeline.yaml, input.jsonl and expected.jsonl
+    #[command(after_help = "Examples:\n  unspool test\n  unspool test cases/masks-cards --update")]
+    Test(TestArgs),
+    /// List, inspect, create and build plugins
+    #[command(
+        subcommand,
+        after_help = "Example:\n  unspool plugin new redact && cd redact && unspool plugin build && unspool test"
+    )]
+    Plugin(PluginCommand),
+    /// Serve a pipeline over HTTP and, with --nats, as a JetStream worker
+    #[cfg(feature = "http")]
+    #[command(after_help = super::serve::EXAMPLES)]
+    Serve(Box<super::serve::ServeArgs>),
+    /// Print a JSON Schema of the manifest, for editors
+    #[command(after_help = "Example:\n  unspool schema --plugin-dir plugins > unspool.schema.json")]
+    Schema(CatalogArgs),
+    /// Print a completion script for a shell
+    #[command(after_help = "Example:\n  source <(unspool completions bash)")]
+    Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Subcommand)]
+pub enum PluginCommand {
+    /// List every step type
+    List(CatalogArgs),
+    /// Show a step type's options
+    Show {
+        /// A step type, or the path of a plugin file
+        name: String,
+        #[command(flatten)]
+        catalog: CatalogArgs,
+    },
+    /// Make a folder with a working plugin, a unit test and a snapshot case
+    New {
+        /// The folder to make; its last part names the plugin
+        name: PathBuf,
+        /// The language to write it in
+        #[arg(long, default_value = "rust")]
+        lang: Language,
+    },
+    /// Build the plugin in a folder
+    Build(BuildArgs),
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Language {
+    Rust,
+    Python,
+    Js,
+}
+
+#[derive(Args)]
+pub struct BuildArgs {
+    /// The plugin's folder
+    #[arg(default_value = ".")]
+    pub dir: PathBuf,
+    /// Build a shared library, which runs with no sandbox, from a Rust plugin
+    #[arg(long)]
+    pub native: bool,
+    /// Where to put it [default: NAME.wasm, or NAME.so, in the folder]
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Plugins")]
+pub struct PluginArgs {
+    /// Make each NAME.wasm in this folder a step type; may be repeated
+    #[arg(long, value_name = "DIR")]
+    plugin_dir: Vec<PathBuf>,
+    /// Permit native plugins, which run with no sandbox
+    #[arg(long)]
+    allow_native: bool,
+}
+
+impl PluginArgs {
+    pub fn apply(&self, loader: Loader) -> Loader {
+        self.plugin_dir.iter().fold(loader, Loader::plugin_dir).allow_native(self.allow_native)
+    }
+}
+
+#[derive(Args)]
+pub struct CatalogArgs {
+    /// The manifest, in YAML or JSON
+    #[arg(short, long, value_name = "FILE")]
+    manifest: Option<PathBuf>,
+    #[command(flatten)]
+    plugins: PluginArgs,
+}
+
+impl CatalogArgs {
+    pub fn loader(&self) -> Loader {
+        self.plugins.apply(self.manifest.as_ref().map_or_else(Loader::default, Loader::from_file))
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Pipeline")]
+pub struct PipelineArgs {
+    /// A step, as 'TYPE option=value ...'; may be repeated, and follows the manifest's steps
+    #[arg(short = 'e', long = "step", value_name = "STEP")]
+    steps: Vec<String>,
+    /// Append failed records to this file, and carry on
+    #[arg(long, value_name = "FILE")]
+    dead_letter: Option<PathBuf>,
+    /// What becomes of a failed record [default: dead-letter if there is a file, otherwise stop]
+    #[arg(long, value_name = "POLICY")]
+    on_error: Option<OnError>,
+    #[command(flatten)]
+    catalog: CatalogArgs,
+    #[command(flatten)]
+    input: InputSettings,
+}
+
+impl PipelineArgs {
+    pub fn loader(&self) -> Result<Loader, Exit> {
+        if self.catalog.manifest.is_none() && self.steps.is_empty() && self.input == InputSettings::default() {
+            return Err(Exit::usage(
+                "no pipeline is given: pass `-m pipeline.yaml`, or steps such as `-e 'unroll field=items'`",
+            ));
+        }
+        Ok(self.loader_of_any_length())
+    }
+
+    pub fn loader_of_any_length(&self) -> Loader {
+        let loader =
+            self.steps.iter().fold(self.catalog.loader(), |loader, step| loader.step(step)).input(self.input.clone());
+        let loader = self.on_error.into_iter().fold(loader, Loader::on_error);
+        self.dead_letter.iter().fold(loader, Loader::dead_letter_file)
+    }
+}
+
+#[derive(Args)]
+pub struct RunArgs {
+    /// Files, and folders to read in name order; standard input if there are none, or for `-`
+    #[arg(value_name = "FILE")]
+    pub files: Vec<PathBuf>,
+    /// Write here, compressed if it ends in .gz or .zst; a regular file is replaced only on success
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+    /// Read this dead-letter file, and feed each record in at the step where it failed
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["files", "watch"])]
+    pub replay: Option<PathBuf>,
+    /// Reload when the manifest or a plugin changes, or on SIGHUP
+    #[arg(long)]
+    pub watch: bool,
+    /// How many threads to use; the output is the same [default: one for each core]
+    #[arg(long, value_name = "N", value_parser = thread_count)]
+    pub threads: Option<NonZeroUsize>,
+    /// Print each step's counts and time at the end
+    #[arg(long)]
+    pub stats: bool,
+    /// Say nothing but errors: no progress bar, plugin log or closing line
+    #[arg(short, long)]
+    pub quiet: bool,
+    #[command(flatten)]
+    pub pipeline: PipelineArgs,
+}
+
+pub fn thread_count(text: &str) -> Result<NonZeroUsize, &'static str> {
+    text.parse().ok().filter(|count: &NonZeroUsize| count.get() <= 1024).ok_or("expected a number from 1 to 1024")
+}
+
+#[derive(Args)]
+pub struct PreviewArgs {
+    /// The input; standard input if there is none
+    #[arg(value_name = "FILE")]
+    pub files: Vec<PathBuf>,
+    /// How many records to show for each step
+    #[arg(short = 'n', long, value_name = "N", default_value = "3")]
+    pub show: usize,
+    /// How many input records to read
+    #[arg(long, value_name = "N", default_value = "100")]
+    pub read: u64,
+    /// Show long records whole
+    #[arg(long)]
+    pub full: bool,
+    #[command(flatten)]
+    pub pipeline: PipelineArgs,
+}
+
+#[derive(Args)]
+pub struct TestArgs {
+    /// Cases, or folders to search for them
+    #[arg(value_name = "DIR", default_value = ".")]
+    pub dirs: Vec<PathBuf>,
+    /// Write what the pipelines give now to the expected files; read the changes before keeping them
+    #[arg(long)]
+    pub update: bool,
+    #[command(flatten)]
+    pub plugins: PluginArgs,
+}

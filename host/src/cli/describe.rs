@@ -1,0 +1,70 @@
+//! The commands that tell of pipelines and plugins: `check`, `plugin list`, `plugin show` and `schema`.
+
+use std::io::{self, Write};
+
+use super::{Exit, summary};
+use crate::error::Printable;
+use crate::{Loader, Pipeline, StepType};
+
+pub fn check(pipeline: &Pipeline, print: bool) -> Result<(), Exit> {
+    let mut out = io::stdout().lock();
+    if print {
+        return Ok(out.write_all(pipeline.to_yaml().as_bytes())?);
+    }
+    writeln!(out, "ok: {}", summary::counted(pipeline.steps().count() as u64, "step"))?;
+    for (id, kind, comment) in pipeline.steps() {
+        writeln!(out, "  {}", heading(id, kind, comment))?;
+    }
+    Ok(())
+}
+
+fn heading(id: &str, kind: &str, comment: Option<&str>) -> String {
+    let kind = if id == kind { String::new() } else { format!(" ({kind})") };
+    Printable(&format!("{id}{kind}{}", comment.map(|comment| format!("  # {}", comment.trim())).unwrap_or_default()))
+        .to_string()
+}
+
+/// The step types that load. One that does not is reported, and hides no other.
+fn step_types(loader: &Loader) -> Result<Vec<StepType>, Exit> {
+    let loaded = loader.step_types()?.into_iter();
+    Ok(loaded
+        .filter_map(|kind| kind.inspect_err(|error| tracing::warn!("{}", Printable(&error.summary()))).ok())
+        .collect())
+}
+
+pub fn list(loader: &Loader) -> Result<(), Exit> {
+    let types = step_types(loader)?;
+    let width = types.iter().map(|kind| kind.name.chars().count()).max().unwrap_or(0);
+    for kind in types {
+        let file = kind.path.map(|path| format!(" ({})", path.display())).unwrap_or_default();
+        writeln!(io::stdout(), "{}", Printable(&format!("{:width$}  {}{file}", kind.name, kind.summary)))?;
+    }
+    Ok(())
+}
+
+pub fn show(kind: &StepType) -> Result<(), Exit> {
+    let mut lines = vec![format!("{}: {}", kind.name, kind.summary)];
+    lines.push(match (&kind.build, &kind.path) {
+        (Some((version, sha256)), Some(path)) => format!("version {version}, {}, sha256 {sha256}", path.display()),
+        (Some((version, sha256)), None) => format!("version {version}, built in, sha256 {sha256}"),
+        (None, _) => "runs in the host".to_owned(),
+    });
+    lines.extend(
+        kind.every_record
+            .then(|| "It runs on every record: it takes no `filter`, and cannot sit in an `if`.".to_owned()),
+    );
+    for option in kind.options() {
+        let default = match option.default.as_str() {
+            "" => String::new(),
+            "required" => "; required".to_owned(),
+            value => format!("; default {value}"),
+        };
+        lines.extend([String::new(), format!("  {} ({}{default})", option.names.join(", "), option.takes)]);
+        lines.extend((!option.meaning.is_empty()).then(|| format!("      {}", option.meaning)));
+    }
+    Ok(lines.iter().try_for_each(|line| writeln!(io::stdout(), "{}", Printable(line)))?)
+}
+
+pub fn schema(loader: &Loader) -> Result<(), Exit> {
+    Ok(writeln!(io::stdout(), "{:#}", StepType::manifest_schema(&step_types(loader)?))?)
+}

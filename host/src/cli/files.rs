@@ -1,0 +1,91 @@
+//! The files that a command line names, checked before any is read.
+
+use std::collections::HashSet;
+use std::fs::{self, File, Metadata};
+use std::io;
+use std::os::fd::AsFd;
+use std::path::{Path, PathBuf};
+
+use walkdir::WalkDir;
+
+use super::Exit;
+use crate::Input;
+use crate::error::Printable;
+use crate::output::identity;
+
+pub struct InputFiles {
+    pub inputs: Vec<Input<'static>>,
+    /// Their total size, unless one is a pipe.
+    pub size: Option<u64>,
+    identities: HashSet<(u64, u64)>,
+}
+
+impl InputFiles {
+    /// Folders give their files in name order, recursively. Hidden ones are left out, with a word.
+    pub fn list(paths: &[PathBuf]) -> Result<Self, Exit> {
+        let mut files = Self { inputs: Vec::new(), size: Some(0), identities: HashSet::new() };
+        let (stdin, mut hidden) = ([PathBuf::from("-")], Vec::new());
+        for path in if paths.is_empty() { &stdin } else { paths } {
+            if *path == stdin[0] {
+                files.add(Input::stdin(), &File::from(io::stdin().as_fd().try_clone_to_owned()?).metadata()?);
+                continue;
+            }
+            let found =
+                fs::metadata(path).map_err(|error| Exit::usage(format!("cannot read {}: {error}", path.display())))?;
+            if !found.is_dir() {
+                files.add(Input::path(path), &found);
+                continue;
+            }
+            let is_visible = |entry: &walkdir::DirEntry| {
+                let is_hidden = entry.depth() > 0 && entry.file_name().as_encoded_bytes().starts_with(b".");
+                hidden.extend(is_hidden.then(|| entry.path().to_owned()));
+                !is_hidden
+            };
+            for entry in WalkDir::new(path)
+                .follow_links(true)
+                .sort_by(|a, b| a.path().as_os_str().cmp(b.path().as_os_str()))
+                .into_iter()
+                .filter_entry(is_visible)
+            {
+                let entry = entry.map_err(Exit::usage)?;
+                if !entry.file_type().is_dir() {
+                    files.add(Input::path(entry.path()), &entry.metadata().map_err(Exit::usage)?);
+                }
+            }
+        }
+        if let Some(first) = hidden.first() {
+            tracing::warn!(
+                "left out {} hidden, such as {}; name one to read it",
+                hidden.len(),
+                Printable(&first.to_string_lossy())
+            );
+        }
+        Ok(files)
+    }
+
+    fn add(&mut self, input: Input<'static>, found: &Metadata) {
+        self.inputs.push(input);
+        self.size = self.size.filter(|_| found.is_file()).map(|size| size + found.len());
+        self.identities.extend(identity(found));
+    }
+
+    pub fn include(&self, file: Option<(u64, u64)>) -> bool {
+        file.is_some_and(|file| self.identities.contains(&file))
+    }
+}
+
+pub fn identity_of(path: &Path) -> Option<(u64, u64)> {
+    identity(&fs::metadata(path).ok()?)
+}
+
+/// Whether two paths name one regular file, or would once it is made.
+pub fn is_same_file(a: &Path, b: &Path) -> bool {
+    let would_be = |path: &Path| {
+        let absolute = std::path::absolute(crate::output::follow_links(path)).ok()?;
+        Some(absolute.parent()?.canonicalize().ok()?.join(absolute.file_name()?))
+    };
+    match (a.exists(), b.exists()) {
+        (false, false) => would_be(a).is_some_and(|a| Some(a) == would_be(b)),
+        _ => identity_of(a).is_some_and(|a| Some(a) == identity_of(b)),
+    }
+}

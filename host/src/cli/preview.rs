@@ -1,0 +1,84 @@
+//! `unspool preview`: the first few records as they leave each step.
+
+use std::io::{self, Write};
+
+use anstyle::{AnsiColor, Style};
+
+use super::args::PreviewArgs;
+use super::files::InputFiles;
+use super::{Exit, summary};
+use crate::error::Printable;
+use crate::{Error, Outcome, StepReport};
+
+/// How many characters of a record are shown without `--full`.
+const WIDTH: usize = 400;
+
+const HEADING: Style = Style::new().bold();
+const FAINT: Style = Style::new().dimmed();
+const WARNING: Style = AnsiColor::Yellow.on_default();
+const KEY: Style = AnsiColor::Blue.on_default();
+const STRING: Style = AnsiColor::Green.on_default();
+const SCALAR: Style = AnsiColor::Magenta.on_default();
+
+pub fn preview(args: PreviewArgs) -> Result<(), Exit> {
+    // Failures are shown under their steps, and no dead-letter file is touched.
+    let pipeline = args.pipeline.loader_of_any_length().with_dead_letters().load()?;
+    let inputs = InputFiles::list(&args.files)?.inputs;
+    let Outcome { report, result } = pipeline
+        .run(inputs)
+        .first(args.read)
+        .samples(args.show)
+        .dead_letters(&mut io::sink())
+        .write_to(&mut io::sink());
+
+    let mut out = anstream::stdout().lock();
+    let limit =
+        (report.steps[0].records_in >= args.read).then(|| format!("the first {}; `--read` takes more", args.read));
+    let headings = [("input", "input", limit.as_deref())].into_iter().chain(pipeline.steps());
+    for ((id, kind, comment), step) in headings.zip(&report.steps) {
+        let kind = if id == kind { String::new() } else { format!(" ({})", Printable(kind)) };
+        let comment =
+            comment.map(|comment| format!("  {FAINT}# {}{FAINT:#}", Printable(comment.trim()))).unwrap_or_default();
+        writeln!(
+            out,
+            "{HEADING}{}{HEADING:#}{kind}: {} in, {} out{comment}",
+            Printable(id),
+            step.records_in,
+            step.records_out
+        )?;
+        show(&mut out, step, &args)?;
+    }
+    result.map_err(|error: Error| anyhow::Error::from(error).into())
+}
+
+fn show(out: &mut impl Write, step: &StepReport, args: &PreviewArgs) -> io::Result<()> {
+    for record in step.samples.iter().take(args.show) {
+        let cut = record.char_indices().nth(WIDTH).filter(|_| !args.full).map_or(record.len(), |(at, _)| at);
+        write!(out, "  ")?;
+        tokens(&record[..cut]).try_for_each(|(token, style)| write!(out, "{style}{}{style:#}", Printable(token)))?;
+        if cut < record.len() {
+            write!(out, "{FAINT}... {} in all{FAINT:#}", bytesize::ByteSize(record.len() as u64))?;
+        }
+        writeln!(out)?;
+    }
+    summary::remarks(step).map_or(Ok(()), |remarks| writeln!(out, "  {WARNING}{remarks}{WARNING:#}"))
+}
+
+/// Splits compact JSON, which may be cut short, into pieces to colour.
+fn tokens(mut json: &str) -> impl Iterator<Item = (&str, Style)> {
+    const PUNCTUATION: [char; 6] = ['{', '}', '[', ']', ',', ':'];
+    std::iter::from_fn(move || {
+        let (len, style) = match json.chars().next()? {
+            '"' => {
+                let mut strings = serde_json::Deserializer::from_str(json).into_iter::<serde::de::IgnoredAny>();
+                let len = strings.next()?.map_or(json.len(), |_| strings.byte_offset());
+                (len, if json[len..].starts_with(':') { KEY } else { STRING })
+            }
+            first if PUNCTUATION.contains(&first) => (1, Style::new()),
+            _ => (json.find(PUNCTUATION).unwrap_or(json.len()), SCALAR),
+        };
+        let token;
+        (token, json) = json.split_at(len);
+        Some((token, style))
+    })
+}

@@ -1,0 +1,180 @@
+//! `unspool run`.
+
+use std::io::{self, IsTerminal, Write};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant};
+use std::{process, thread};
+
+use anyhow::{Context, anyhow};
+use indicatif::{ProgressBar, ProgressStyle};
+
+use super::args::RunArgs;
+use super::files::{InputFiles, identity_of, is_same_file};
+use super::{Exit, logging, signals, summary};
+use crate::output::{DeadLetterFile, OutputFile};
+use crate::{Error, LivePipeline, Outcome, Watcher};
+
+/// A run that is over sooner shows no progress bar.
+const LONG_RUN: Duration = Duration::from_secs(1);
+
+/// How long a signalled run gets to end its last line. A plugin or a stalled reader can hold it up.
+const GRACE: Duration = Duration::from_secs(1);
+
+pub fn run(args: RunArgs) -> Result<(), Exit> {
+    let loader = args.pipeline.loader()?;
+    let watcher = args.watch.then(|| Watcher::start(loader.clone())).transpose()?;
+    let pipeline = watcher
+        .as_ref()
+        .map_or_else(|| loader.load().map(LivePipeline::from), |watcher| Ok(watcher.pipeline().clone()))?;
+    let mut files = InputFiles::list(args.replay.as_ref().map_or(&args.files, std::slice::from_ref))?;
+
+    let interruption = Arc::new(Interruption::default());
+    let signalled = interruption.clone();
+    signals::handle(watcher, move |signal| signalled.raise(signal))?;
+    let output_path = args.output.as_deref().filter(|path| *path != Path::new("-"));
+    let mut output = match output_path {
+        Some(path) => OutputFile::create(path).with_context(|| format!("cannot write {}", path.display()))?,
+        None => OutputFile::stdout()?,
+    };
+    if let Some(path) = output.temporary_path() {
+        interruption.temporary.get_or_init(|| path.to_owned());
+    }
+    if files.include(output.written_in_place()) {
+        return Err(Exit::usage("the output is redirected to an input; use `-o`, which replaces a file safely"));
+    }
+    let current = pipeline.current();
+    let letter_path = current.dead_letter_file().map(Path::to_owned);
+    // Held on to, the first pipeline would outlive every reload.
+    drop(current);
+    let mut letters =
+        letter_path.as_deref().map(|path| open_dead_letters(path, &files, &output, output_path)).transpose()?;
+
+    let (read, started) = (AtomicU64::new(0), Instant::now());
+    let mut run = pipeline.run(std::mem::take(&mut files.inputs)).cancel_on(&interruption.is_raised).progress(&read);
+    run = args.threads.into_iter().fold(run, crate::Run::threads);
+    if args.replay.is_some() {
+        run = run.replay();
+    }
+    if let Some(letters) = &mut letters {
+        run = run.dead_letters(letters);
+    }
+    // A bar would garble records that go to the same terminal.
+    let shows_progress =
+        !args.quiet && io::stderr().is_terminal() && (output_path.is_some() || !io::stdout().is_terminal());
+    let Outcome { report, result } = with_progress(shows_progress, files.size, &read, || run.write_to(&mut output));
+    let result = result
+        .and_then(|()| letters.as_mut().map_or(Ok(()), Write::flush).map_err(Error::DeadLetters))
+        .and_then(|()| if interruption.is_raised.load(Relaxed) { Err(Error::Cancelled) } else { Ok(()) });
+    let result = match result {
+        Ok(()) => output.commit().map_err(Error::Output),
+        stopped => {
+            drop(output);
+            stopped
+        }
+    };
+
+    if matches!(&result, Err(Error::Output(error)) if error.kind() == io::ErrorKind::BrokenPipe) {
+        return Err(Exit::ClosedPipe);
+    }
+    if args.stats {
+        logging::say(&summary::table(&report, started.elapsed()));
+    }
+    if !args.quiet
+        && let Some(line) = summary::closing_line(&report, letter_path.as_deref(), result.is_ok())
+    {
+        logging::say(&line);
+    }
+    result.map_err(|error| match error {
+        Error::Cancelled => interruption.exit(),
+        Error::Stopped(failure) if !failure.fatal => {
+            anyhow!("{failure}\nTo carry on past failed records, pass `--dead-letter FILE`, or set `on_error` to `dead-letter` or `discard`.").into()
+        }
+        other => anyhow!(other).into(),
+    })
+}
+
+fn open_dead_letters(
+    path: &Path,
+    files: &InputFiles,
+    output: &OutputFile,
+    output_path: Option<&Path>,
+) -> Result<DeadLetterFile, Exit> {
+    let identity = identity_of(path);
+    let clash = if files.include(identity) {
+        Some("an input")
+    } else if output_path.is_some_and(|output| is_same_file(output, path))
+        || identity.is_some() && identity == output.written_in_place()
+    {
+        Some("the output")
+    } else {
+        None
+    };
+    match clash {
+        Some(role) => Err(Exit::usage(format!(
+            "the dead-letter file {} is also {role}; name another with `--dead-letter`",
+            path.display()
+        ))),
+        None => DeadLetterFile::new(path)
+            .map_err(|error| Exit::usage(format!("cannot write dead letters to {}: {error}", path.display()))),
+    }
+}
+
+/// A signal that ends the run.
+#[derive(Default)]
+struct Interruption {
+    is_raised: AtomicBool,
+    signal: OnceLock<i32>,
+    temporary: OnceLock<PathBuf>,
+}
+
+impl Interruption {
+    fn raise(&self, signal: i32) -> ! {
+        self.signal.get_or_init(|| signal);
+        self.is_raised.store(true, Relaxed);
+        thread::sleep(GRACE);
+        self.exit()
+    }
+
+    fn exit(&self) -> ! {
+        let signal = self.signal.get().copied().unwrap_or_default();
+        let fate = self.temporary.get().map_or("the output is incomplete", |temporary| {
+            std::fs::remove_file(temporary).ok();
+            "the output file is as it was"
+        });
+        logging::last_words(&format!("interrupted by {}; {fate}", signals::name(signal)));
+        process::exit(128 + signal)
+    }
+}
+
+fn with_progress<T>(is_shown: bool, size: Option<u64>, read: &AtomicU64, work: impl FnOnce() -> T) -> T {
+    if !is_shown {
+        return work();
+    }
+    let (working, is_done) = mpsc::channel::<()>();
+    thread::scope(|scope| {
+        scope.spawn(move || {
+            let goes_on = |time| is_done.recv_timeout(time) == Err(RecvTimeoutError::Timeout);
+            if !goes_on(LONG_RUN) {
+                return;
+            }
+            let (bar, template) = match size {
+                Some(size) => {
+                    (ProgressBar::new(size), "{wide_bar} {bytes} of {total_bytes}, {bytes_per_sec}, {eta} left")
+                }
+                None => (ProgressBar::no_length(), "{spinner} {bytes} read, {bytes_per_sec}"),
+            };
+            bar.set_style(ProgressStyle::with_template(template).expect("the templates are valid"));
+            bar.set_position(read.load(Relaxed));
+            bar.reset_eta();
+            while goes_on(Duration::from_millis(100)) {
+                bar.set_position(read.load(Relaxed));
+            }
+            bar.finish_and_clear();
+        });
+        let _working = working;
+        work()
+    })
+}

@@ -1,0 +1,136 @@
+//! `unspool test`: runs each case's pipeline, and compares what it gives with what is expected.
+
+use std::fs;
+use std::io::{self, Write};
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+
+use anstyle::AnsiColor;
+use anyhow::{Context, anyhow, bail};
+use similar::TextDiff;
+use unspool_sdk::{Buffer, Value};
+use walkdir::{DirEntry, WalkDir};
+
+use super::Exit;
+use super::args::TestArgs;
+use crate::error::Printable;
+use crate::{Error, Input, Loader};
+
+const PIPELINE: &str = "pipeline.yaml";
+const INPUT: &str = "input.jsonl";
+const EXPECTED: &str = "expected.jsonl";
+const EXPECTED_ERRORS: &str = "expected-errors.jsonl";
+
+const MAX_DIFF_LINES: usize = 60;
+
+pub fn test(args: &TestArgs) -> Result<(), Exit> {
+    let mut out = anstream::stdout();
+    let (mut passed, mut failed) = (0, 0);
+    for dir in &args.dirs {
+        for case in find_cases(dir)? {
+            let name = case
+                .strip_prefix(".")
+                .ok()
+                .filter(|name| !name.as_os_str().is_empty())
+                .unwrap_or(&case)
+                .to_string_lossy();
+            match run_case(&case, args) {
+                Ok(verdict) => {
+                    passed += 1;
+                    writeln!(out, "{verdict:7} {}", Printable(&name))?;
+                }
+                Err(error) => {
+                    failed += 1;
+                    writeln!(out, "FAILED  {}\n{error:#}\n", Printable(&name))?;
+                }
+            }
+        }
+    }
+    writeln!(out, "{passed} passed, {failed} failed")?;
+    if failed > 0 {
+        return Err(anyhow!("not every case passed; where the new output is right, `--update` accepts it").into());
+    }
+    Ok(())
+}
+
+/// A folder with any of a case's data files is a case, so that one with a file missing fails.
+fn find_cases(dir: &Path) -> anyhow::Result<Vec<PathBuf>> {
+    let is_searched = |entry: &DirEntry| {
+        let name = entry.file_name().to_string_lossy();
+        entry.depth() == 0
+            || entry.file_type().is_dir() && !name.starts_with('.') && !matches!(&*name, "target" | "node_modules")
+    };
+    let has = |folder: &Path, name: &str| folder.join(name).exists();
+    let mut cases = Vec::new();
+    for entry in WalkDir::new(dir).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_searched) {
+        let folder = entry?.into_path();
+        if has(&folder, EXPECTED) || has(&folder, EXPECTED_ERRORS) || has(&folder, PIPELINE) && has(&folder, INPUT) {
+            cases.push(folder);
+        }
+    }
+    if cases.is_empty() {
+        bail!("no case found in {}: a case is a folder with {PIPELINE}, {INPUT} and {EXPECTED}", dir.display());
+    }
+    Ok(cases)
+}
+
+fn run_case(case: &Path, args: &TestArgs) -> anyhow::Result<&'static str> {
+    let pipeline =
+        args.plugins.apply(Loader::from_file(case.join(PIPELINE))).deterministic().with_dead_letters().load()?;
+    let input = fs::read(case.join(INPUT)).with_context(|| format!("cannot read {INPUT}"))?;
+    let (mut output, mut errors) = (Vec::new(), Vec::new());
+    let run = pipeline.run([Input::bytes(INPUT, &input)]).threads(NonZeroUsize::MIN).dead_letters(&mut errors);
+    match run.write_to(&mut output).result {
+        Err(Error::Stopped(failure)) => writeln!(errors, "{}", serde_json::to_string(&failure)?)?,
+        other => other?,
+    }
+
+    let mut differences = String::new();
+    for (name, actual) in [(EXPECTED, String::from_utf8(output)?), (EXPECTED_ERRORS, String::from_utf8(errors)?)] {
+        let (path, is_optional) = (case.join(name), name == EXPECTED_ERRORS);
+        let expected = match fs::read_to_string(&path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => is_optional.then(String::new),
+            read => Some(compacted(&read.with_context(|| format!("cannot read {name}"))?)),
+        };
+        if expected.as_ref() == Some(&actual) {
+            continue;
+        }
+        differences += &expected.map_or(format!("{name} is missing\n"), |expected| diff(name, &expected, &actual));
+        if args.update {
+            if is_optional && actual.is_empty() { fs::remove_file(&path) } else { fs::write(&path, actual) }?;
+        }
+    }
+    match (differences.is_empty(), args.update) {
+        (true, _) => Ok("ok"),
+        (false, true) => Ok("updated"),
+        (false, false) => bail!("{}", differences.trim_end()),
+    }
+}
+
+/// The lines as unspool would write them, however an editor has spaced them. Tokens stay as they are.
+fn compacted(text: &str) -> String {
+    let mut buffer = Buffer::default();
+    let lines = text.trim_start_matches('\u{feff}').lines().filter(|line| !line.trim().is_empty());
+    lines.map(|line| Value::from_text(line, &mut buffer).map_or(line, Value::json).to_owned() + "\n").collect()
+}
+
+fn diff(name: &str, expected: &str, actual: &str) -> String {
+    let changes = TextDiff::configure().timeout(std::time::Duration::from_secs(2)).diff_lines(expected, actual);
+    let counts = |text: &str| super::summary::counted(text.lines().count() as u64, "record");
+    let (before, after) = (format!("{name}, {}", counts(expected)), format!("now, {}", counts(actual)));
+    let unified = changes.unified_diff().context_radius(2).header(&before, &after).to_string();
+    let coloured = |line: &str| {
+        let style = match line.as_bytes().first() {
+            Some(b'-') => AnsiColor::Red.on_default(),
+            Some(b'+') => AnsiColor::Green.on_default(),
+            _ => anstyle::Style::new(),
+        };
+        format!("{style}{}{style:#}\n", Printable(line))
+    };
+    let more = unified
+        .lines()
+        .count()
+        .checked_sub(MAX_DIFF_LINES + 1)
+        .map(|more| format!("... and {} more lines\n", more + 1));
+    unified.lines().take(MAX_DIFF_LINES).map(coloured).chain(more).collect()
+}

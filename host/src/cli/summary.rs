@@ -1,0 +1,78 @@
+//! A run's counts in words: the closing line, and the table of `--stats`.
+
+use std::fmt::Write;
+use std::path::Path;
+use std::time::Duration;
+
+use crate::error::Printable;
+use crate::{Reasons, Report, StepReport};
+
+const REASONS_SHOWN: usize = 3;
+
+/// What the user must hear of, if there is anything. After a stop only dead letters are certain:
+/// other threads will have counted records that came later.
+pub fn closing_line(report: &Report, dead_letters: Option<&Path>, is_complete: bool) -> Option<String> {
+    let steps = report.steps.iter().filter(|_| is_complete);
+    let mut parts: Vec<_> =
+        steps.filter_map(|step| Some(format!("{}: {}", Printable(&step.id), remarks(step)?))).collect();
+    if let Some(path) = dead_letters.filter(|_| report.dead_letters > 0) {
+        parts.push(format!(
+            "{} in {}",
+            counted(report.dead_letters, "dead letter"),
+            Printable(&path.to_string_lossy())
+        ));
+    }
+    let read = counted(report.steps[0].records_in, "record");
+    let totals = if is_complete { format!("{read} in, {} out; ", report.written) } else { String::new() };
+    (!parts.is_empty()).then(|| format!("unspool: {totals}{}", parts.join("; ")))
+}
+
+/// A step's failures, skips and notes, with their reasons.
+pub fn remarks(step: &StepReport) -> Option<String> {
+    let kinds = [(&step.failed, "failed"), (&step.skipped, "made no output"), (&step.noted, "went on with a note")];
+    let parts: Vec<_> = kinds
+        .into_iter()
+        .filter(|(reasons, _)| reasons.total() > 0)
+        .map(|(reasons, what)| listed(reasons, what))
+        .collect();
+    (!parts.is_empty()).then(|| parts.join(", "))
+}
+
+fn listed(reasons: &Reasons, what: &str) -> String {
+    // The remedy after a semicolon is for the dead letter, not for a line that lists many.
+    let brief = |reason: &str| Printable(reason.split_once("; ").map_or(reason, |(cause, _)| cause)).to_string();
+    let ranked = reasons.ranked();
+    let mut shown: Vec<_> = match ranked.as_slice() {
+        [(reason, _)] => vec![brief(reason)],
+        many => many.iter().take(REASONS_SHOWN).map(|(reason, count)| format!("{count}: {}", brief(reason))).collect(),
+    };
+    let rest: u64 = ranked.iter().skip(REASONS_SHOWN).map(|(_, count)| count).sum();
+    shown.extend((rest > 0).then(|| format!("{rest} more")));
+    format!("{} {what} ({})", reasons.total(), shown.join(" | "))
+}
+
+pub fn counted(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+pub fn table(report: &Report, elapsed: Duration) -> String {
+    let ids: Vec<_> = report.steps.iter().map(|step| Printable(&step.id).to_string()).collect();
+    let width = ids.iter().map(|id| id.chars().count()).max().unwrap_or(0);
+    let mut table =
+        format!("{:width$} {:>12} {:>12} {:>10} {:>10} {:>9}\n", "step", "in", "out", "failed", "skipped", "time");
+    for (id, step) in ids.iter().zip(&report.steps) {
+        let (failed, skipped, seconds) = (step.failed.total(), step.skipped.total(), step.time.as_secs_f64());
+        writeln!(
+            table,
+            "{id:width$} {:>12} {:>12} {failed:>10} {skipped:>10} {seconds:>8.3}s",
+            step.records_in, step.records_out
+        )
+        .ok();
+    }
+    table
+        + &format!(
+            "{} written in {:.3}s; times of steps are summed over threads",
+            counted(report.written, "record"),
+            elapsed.as_secs_f64()
+        )
+}

@@ -1,0 +1,94 @@
+//! Between JSON and CEL's values.
+
+use std::collections::HashMap;
+
+use base64::prelude::*;
+use cel::common::types::{CelBool, CelDouble, CelInt, CelList, CelMap, CelMapKey, CelNull, CelString, CelUInt};
+use cel::common::value::Val;
+use cel::objects::Key;
+use unspool_sdk::{Buffer, Kind, Value, json};
+
+/// Decoding recurses, and scans again at each level.
+const MAX_DEPTH: u32 = 128;
+
+/// What to do with a whole number that needs more than 64 bits.
+#[derive(Clone, Copy, PartialEq)]
+pub enum BigIntegers {
+    /// Good enough to compare with.
+    Round,
+    /// Rounded, it could reach the output.
+    Refuse,
+}
+
+pub fn decode<'a>(value: Value<'a>, big: BigIntegers, depth: u32) -> Result<Box<dyn Val + 'a>, String> {
+    if depth > MAX_DEPTH {
+        return Err(format!("a field that it uses is nested over {MAX_DEPTH} deep"));
+    }
+    Ok(match value.kind() {
+        Kind::Null => Box::new(CelNull),
+        Kind::Bool => Box::new(CelBool::from(value.bytes() == b"true")),
+        Kind::String => Box::new(CelString::from(value.text().map(|text| text.into_str()).unwrap_or_default())),
+        Kind::Number => number(value.json(), big)?,
+        Kind::Array => Box::new(CelList::from(
+            value.items().map(|item| decode(item, big, depth + 1)).collect::<Result<Vec<_>, _>>()?,
+        )),
+        Kind::Object => {
+            let mut members = HashMap::new();
+            for member in value.members() {
+                members.insert(CelMapKey::String(member.name().into()), decode(member.value(), big, depth + 1)?);
+            }
+            Box::new(CelMap::from(members))
+        }
+    })
+}
+
+fn number(text: &str, big: BigIntegers) -> Result<Box<dyn Val>, String> {
+    if let Ok(signed) = text.parse::<i64>() {
+        Ok(Box::new(CelInt::from(signed)))
+    } else if let Ok(unsigned) = text.parse::<u64>() {
+        Ok(Box::new(CelUInt::from(unsigned)))
+    } else if big == BigIntegers::Refuse && !text.contains(['.', 'e', 'E']) {
+        Err("a whole number that it uses needs more than 64 bits, and would be rounded".to_owned())
+    } else {
+        Ok(Box::new(CelDouble::from(text.parse::<f64>().map_err(|error| error.to_string())?)))
+    }
+}
+
+pub fn encode(value: &cel::Value, out: &mut Buffer) -> Result<(), String> {
+    use cel::Value::*;
+    match value {
+        Null => out.write(json::NULL),
+        Bool(truth) => out.write(*truth),
+        Int(number) => out.write(*number),
+        UInt(number) => out.write(*number),
+        Float(number) if number.is_finite() => out.write(*number),
+        Float(number) => return Err(format!("the result is {number}, which JSON cannot hold")),
+        String(text) => out.write(text.as_str()),
+        Bytes(bytes) => out.write(&BASE64_STANDARD.encode(bytes.as_slice())),
+        Timestamp(moment) => out.write(&moment.to_rfc3339()),
+        Duration(span) => out.write(&format!("{}s", span.as_seconds_f64())),
+        List(items) => {
+            out.push(b'[');
+            for item in items.iter() {
+                encode(item, out)?;
+                out.push(b',');
+            }
+            out.close(b']');
+        }
+        Map(map) => {
+            // CEL's maps have no order, and the output must not vary from run to run.
+            let mut members: Vec<(&Key, _)> = map.map.iter().collect();
+            members.sort_by_key(|(key, _)| *key);
+            out.push(b'{');
+            for (key, value) in members {
+                out.write(&key.to_string());
+                out.push(b':');
+                encode(value, out)?;
+                out.push(b',');
+            }
+            out.close(b'}');
+        }
+        other => return Err(format!("the result is a {}, which JSON cannot hold", other.type_of())),
+    }
+    Ok(())
+}

@@ -1,0 +1,170 @@
+//! An expression that gives a value. Whatever it only picks or arranges is copied byte for byte;
+//! only what it computes goes through CEL's numbers and unordered maps.
+
+use cel::IdedExpr;
+use cel::common::ast::operators::{ADD, CONDITIONAL};
+use cel::common::ast::{ComprehensionExpr, EntryExpr, Expr, LiteralValue};
+use unspool_sdk::{Buffer, Kind, Value};
+
+use super::field::Field;
+use super::program::Program;
+use super::rewrite::as_call;
+use super::{BadExpression, cannot_evaluate, parse};
+
+pub struct Formula {
+    source: String,
+    part: Part,
+}
+
+enum Part {
+    Field(Field),
+    List(Vec<Part>),
+    Object(Vec<(String, Part)>),
+    Choice(Program, Box<[Part; 2]>),
+    /// `a + b`: joined if both turn out to be arrays, and otherwise computed.
+    Sum(Box<[Part; 2]>, Program),
+    /// `list.filter(x, test)`, `list.map(x, item)` or both; computed if `list` is not an array.
+    Each {
+        list: Box<Part>,
+        test: Option<Program>,
+        item: Box<Part>,
+        computed: Program,
+    },
+    Computed(Program),
+}
+
+impl Formula {
+    pub fn compile(source: &str) -> Result<Self, BadExpression> {
+        Ok(Self { source: source.to_owned(), part: Part::of(&parse(source)?, &[])? })
+    }
+
+    pub fn write(&self, record: Value, out: &mut Buffer) -> Result<(), String> {
+        self.part.write(&[record], out).map_err(|cause| cannot_evaluate(&self.source, &cause))
+    }
+}
+
+impl Part {
+    fn of(source: &IdedExpr, items: &[String]) -> Result<Self, String> {
+        if let Some(field) = Field::named_by(source, items, &[]) {
+            return Ok(Self::Field(field));
+        }
+        let pair = |left, right| Ok::<_, String>(Box::new([Self::of(left, items)?, Self::of(right, items)?]));
+        Ok(match (&source.expr, as_call(source)) {
+            (Expr::List(list), _) => {
+                Self::List(list.elements.iter().map(|element| Self::of(element, items)).collect::<Result<_, _>>()?)
+            }
+            (Expr::Map(_), _) if let Some(members) = literal_members(source) => Self::Object(
+                members
+                    .into_iter()
+                    .map(|(key, value)| Ok((key, Self::of(value, items)?)))
+                    .collect::<Result<_, String>>()?,
+            ),
+            (Expr::Comprehension(each), _) if let Some((test, item)) = collected(each) => {
+                let inner = [items, std::slice::from_ref(&each.iter_var)].concat();
+                Self::Each {
+                    list: Box::new(Self::of(&each.iter_range, items)?),
+                    test: test.map(|test| Program::condition(test, &inner)).transpose()?,
+                    item: Box::new(Self::of(item, &inner)?),
+                    computed: Program::value(source, items)?,
+                }
+            }
+            (_, Some((CONDITIONAL, [test, then, otherwise]))) => {
+                Self::Choice(Program::condition(test, items)?, pair(then, otherwise)?)
+            }
+            (_, Some((ADD, [left, right]))) if may_be_list(source) => {
+                Self::Sum(pair(left, right)?, Program::value(source, items)?)
+            }
+            _ => Self::Computed(Program::value(source, items)?),
+        })
+    }
+
+    fn write(&self, scope: &[Value], out: &mut Buffer) -> Result<(), String> {
+        match self {
+            Self::Field(field) => out.write(field.find(scope)),
+            Self::Computed(program) => program.write(scope, out)?,
+            Self::Choice(test, branches) => branches[usize::from(!test.is_true(scope)?)].write(scope, out)?,
+            Self::List(elements) => {
+                out.push(b'[');
+                for element in elements {
+                    element.write(scope, out)?;
+                    out.push(b',');
+                }
+                out.close(b']');
+            }
+            Self::Object(members) => {
+                out.push(b'{');
+                for (key, value) in members {
+                    out.write(key);
+                    out.push(b':');
+                    value.write(scope, out)?;
+                    out.push(b',');
+                }
+                out.close(b'}');
+            }
+            Self::Sum(terms, computed) => {
+                let [left, right] = &mut <[Buffer; 2]>::default();
+                let Some(left) = terms[0].array(scope, left)? else { return computed.write(scope, out) };
+                let Some(right) = terms[1].array(scope, right)? else { return computed.write(scope, out) };
+                out.write(unspool_sdk::json::array(left.items().chain(right.items())));
+            }
+            Self::Each { list, test, item, computed } => {
+                let mut scratch = Buffer::default();
+                let Some(list) = list.array(scope, &mut scratch)? else { return computed.write(scope, out) };
+                let mut inner = [scope, &[list]].concat();
+                out.push(b'[');
+                for element in list.items() {
+                    inner[scope.len()] = element;
+                    if test.as_ref().map_or(Ok(true), |test| test.is_true(&inner))? {
+                        item.write(&inner, out)?;
+                        out.push(b',');
+                    }
+                }
+                out.close(b']');
+            }
+        }
+        Ok(())
+    }
+
+    /// Its value, if that is an array.
+    fn array<'a>(&self, scope: &[Value<'a>], scratch: &'a mut Buffer) -> Result<Option<Value<'a>>, String> {
+        let value = match self {
+            Self::Field(field) => field.find(scope),
+            other => Some(other.write(scope, scratch).map(|()| scratch.value())?),
+        };
+        Ok(value.filter(|value| value.kind() == Kind::Array))
+    }
+}
+
+fn may_be_list(expression: &IdedExpr) -> bool {
+    match as_call(expression) {
+        Some((ADD, terms)) => terms.iter().all(may_be_list),
+        _ => !matches!(expression.expr, Expr::Literal(_)),
+    }
+}
+
+/// The entries of a map whose keys are distinct string literals.
+fn literal_members(expression: &IdedExpr) -> Option<Vec<(String, &IdedExpr)>> {
+    let Expr::Map(map) = &expression.expr else { return None };
+    let mut members: Vec<(String, &IdedExpr)> = Vec::new();
+    for entry in &map.entries {
+        let EntryExpr::MapEntry(entry) = &entry.expr else { return None };
+        let Expr::Literal(LiteralValue::String(key)) = &entry.key.expr else { return None };
+        if members.iter().any(|(known, _)| known == key.inner()) {
+            return None;
+        }
+        members.push((key.inner().to_owned(), &entry.value));
+    }
+    Some(members)
+}
+
+/// The test and the item of a `filter` or `map`, which the parser spells `test ? so_far + [item] : so_far`.
+fn collected(each: &ComprehensionExpr) -> Option<(Option<&IdedExpr>, &IdedExpr)> {
+    let (test, append) = match as_call(&each.loop_step)? {
+        (CONDITIONAL, [test, append, _]) => (Some(test), append),
+        _ => (None, &each.loop_step),
+    };
+    match as_call(append)? {
+        (ADD, [_, IdedExpr { expr: Expr::List(list), .. }]) => Some((test, list.elements.first()?)),
+        _ => None,
+    }
+}

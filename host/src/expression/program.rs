@@ -1,0 +1,155 @@
+//! A rewritten expression, and its evaluation by the `cel` crate.
+
+use std::sync::{Arc, LazyLock};
+
+use cel::common::types::{CelBool, CelNull, DYN_TYPE};
+use cel::common::value::{CowVal, Val};
+use cel::context::VariableResolver;
+use cel::{Context, Env, ExecutionError, IdedExpr};
+use unspool_sdk::{Buffer, Value};
+
+use super::convert::{self, BigIntegers};
+use super::field::Field;
+use super::rewrite::Rewriter;
+
+/// `@get(container, key)` is the element or null; with a third argument, whether there is one.
+pub const GET: &str = "@get";
+
+pub fn environment() -> &'static Arc<Env> {
+    static ENVIRONMENT: LazyLock<Arc<Env>> = LazyLock::new(|| {
+        let mut env = Env::stdlib().with_optional_support(false);
+        env.add_library(cel::extensions::Strings::default())
+            .and_then(|()| env.add_overload(GET, "get", vec![DYN_TYPE, DYN_TYPE], get))
+            .and_then(|()| env.add_overload(GET, "has", vec![DYN_TYPE, DYN_TYPE, DYN_TYPE], get))
+            .expect("these names are not taken");
+        Arc::new(env)
+    });
+    &ENVIRONMENT
+}
+
+fn get<'b, 'v>(args: Vec<CowVal<'b, 'v>>) -> Result<CowVal<'b, 'v>, ExecutionError> {
+    let key = args[1].as_ref();
+    let element = match &args[0] {
+        CowVal::Borrowed(container) => container.as_indexer().and_then(|indexer| indexer.get(key).ok()),
+        CowVal::Owned(container) => {
+            container.as_indexer().and_then(|indexer| Some(indexer.get(key).ok()?.into_owned().into()))
+        }
+    };
+    Ok(if args.len() == 3 { truth(element.is_some()) } else { element.unwrap_or(CowVal::Borrowed(&CelNull)) })
+}
+
+fn truth<'b, 'v>(is_true: bool) -> CowVal<'b, 'v> {
+    CowVal::Borrowed(if is_true { &CelBool::TRUE } else { &CelBool::FALSE })
+}
+
+/// What a variable of the rewritten expression says of its field.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Reading {
+    Value,
+    IsPresent,
+    /// It is present and not null.
+    IsKnown,
+}
+
+impl Reading {
+    const ALL: [Self; 3] = [Self::Value, Self::IsPresent, Self::IsKnown];
+
+    /// No expression can spell such a name.
+    pub fn variable(self, field: usize) -> String {
+        format!("${}", field * Self::ALL.len() + self as usize)
+    }
+
+    fn of_variable(name: &str) -> Option<(Self, usize)> {
+        let number: usize = name.strip_prefix('$')?.parse().ok()?;
+        Some((Self::ALL[number % Self::ALL.len()], number / Self::ALL.len()))
+    }
+}
+
+pub fn pattern_name(index: usize) -> String {
+    format!("@matches{index}")
+}
+
+pub struct Program {
+    expression: IdedExpr,
+    fields: Vec<(Field, bool)>,
+    functions: Context<'static, 'static>,
+}
+
+impl Program {
+    /// `items` name the values that follow the record in the scope it will be given.
+    pub fn condition(source: &IdedExpr, items: &[String]) -> Result<Self, String> {
+        let mut rewriter = Rewriter::new(items);
+        Self::new(rewriter.is_surely(source, true)?, rewriter)
+    }
+
+    pub fn value(source: &IdedExpr, items: &[String]) -> Result<Self, String> {
+        let mut rewriter = Rewriter::new(items);
+        Self::new(rewriter.value(source)?, rewriter)
+    }
+
+    fn new(expression: IdedExpr, Rewriter { fields, patterns, .. }: Rewriter) -> Result<Self, String> {
+        let mut functions = Context::with_env(environment().clone());
+        for (index, pattern) in patterns.into_iter().enumerate() {
+            let matches = move |text: Arc<String>| pattern.is_match(&text);
+            functions.add_function(&pattern_name(index), matches).map_err(|error| error.to_string())?;
+        }
+        Ok(Self { expression, fields, functions })
+    }
+
+    pub fn is_true(&self, scope: &[Value]) -> Result<bool, String> {
+        match self.evaluate(scope, BigIntegers::Round)? {
+            cel::Value::Bool(is_true) => Ok(is_true),
+            other => Err(format!("it gives a {}, not true or false", other.type_of())),
+        }
+    }
+
+    pub fn write(&self, scope: &[Value], out: &mut Buffer) -> Result<(), String> {
+        convert::encode(&self.evaluate(scope, BigIntegers::Refuse)?, out)
+    }
+
+    fn evaluate(&self, scope: &[Value], big: BigIntegers) -> Result<cel::Value, String> {
+        let mut variables = Variables(Vec::with_capacity(self.fields.len()));
+        for (field, is_read) in &self.fields {
+            let found = field.find(scope);
+            variables
+                .0
+                .push((found, found.filter(|_| *is_read).map(|value| convert::decode(value, big, 0)).transpose()?));
+        }
+        let mut context = self.functions.new_inner_scope();
+        context.set_variable_resolver(&variables);
+        context.resolve(&self.expression).map_err(|error| explain(&error))
+    }
+}
+
+/// Names types and never values, which would make each failure count apart.
+fn explain(error: &ExecutionError) -> String {
+    match error {
+        ExecutionError::UnsupportedBinaryOperator(operator, left, right) => {
+            format!("cannot {operator} {} and {}", left.type_of(), right.type_of())
+        }
+        ExecutionError::NoSuchOverload(call) => {
+            format!(
+                "`{}` does not take ({})",
+                call.function().trim_matches(['_', '@']),
+                call.argument_types().join(", ")
+            )
+        }
+        ExecutionError::DivisionByZero(_) | ExecutionError::RemainderByZero(_) => "division by zero".to_owned(),
+        ExecutionError::Overflow(..) => "the result overflows".to_owned(),
+        other => other.to_string().chars().take(200).collect(),
+    }
+}
+
+struct Variables<'a>(Vec<(Option<Value<'a>>, Option<Box<dyn Val + 'a>>)>);
+
+impl VariableResolver for Variables<'_> {
+    fn resolve<'b>(&'b self, name: &str) -> Option<CowVal<'b, 'b>> {
+        let (reading, field) = Reading::of_variable(name)?;
+        let (found, decoded) = &self.0[field];
+        Some(match reading {
+            Reading::Value => CowVal::Borrowed(decoded.as_deref().unwrap_or(&CelNull)),
+            Reading::IsPresent => truth(found.is_some()),
+            Reading::IsKnown => truth(found.is_some_and(|value| !value.is_null())),
+        })
+    }
+}

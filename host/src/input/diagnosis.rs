@@ -1,0 +1,133 @@
+//! Says what text that is not JSON seems to be. A reason is its kind, then a colon and particulars.
+
+use serde::de::IgnoredAny;
+use unspool_sdk::scan::{MAX_DEPTH, is_space};
+
+pub const NOT_UTF8: &str = "the text is not UTF-8: name its encoding with `--encoding`, such as `--encoding latin1`";
+pub const NEVER_CLOSED: &str = "the record is cut short: it is never closed";
+const CUT_OFF: &str = "the record is cut short: the input ends inside it; is the file complete?";
+
+/// How far past the damage a diagnosis may look, within its line.
+const LOOKAHEAD: usize = 200;
+const EXCERPT: usize = 40;
+
+/// What is wrong with a value. Offsets count from its start.
+#[derive(Clone, Copy)]
+pub enum Damage {
+    /// It stops being JSON here, or the input ends here.
+    Syntax(usize),
+    TooDeep(usize),
+    /// It is valid, but what stands here shows that it is not a record.
+    NotAlone(usize),
+    /// In a streamed document: a comma stands before this closing bracket.
+    TrailingComma,
+    /// In a streamed document: other punctuation was due here.
+    Unexpected,
+}
+
+impl Damage {
+    pub fn offset(self) -> usize {
+        match self {
+            Self::Syntax(at) | Self::TooDeep(at) | Self::NotAlone(at) => at,
+            Self::TrailingComma | Self::Unexpected => 0,
+        }
+    }
+}
+
+/// The part of `text` that a diagnosis rests on, once all of it has come. Its extent does not depend
+/// on how reads were split, so neither does the diagnosis.
+pub fn evidence(text: &[u8], damage: Damage, is_all: bool) -> Option<&[u8]> {
+    let at = damage.offset().min(text.len());
+    let ahead = &text[at..text.len().min(at + LOOKAHEAD)];
+    match memchr::memchr(b'\n', ahead) {
+        Some(newline) => Some(&text[..=at + newline]),
+        None => (is_all || ahead.len() == LOOKAHEAD).then(|| &text[..at + ahead.len()]),
+    }
+}
+
+/// Explains damage in a value that starts `text`, on `line`.
+pub fn explain(text: &[u8], damage: Damage, line: u64) -> String {
+    let is_bare = !matches!(text.first(), Some(b'{' | b'['));
+    if let Some(reason) = encoding_fault(text, damage.offset()) {
+        reason.to_owned()
+    } else if is_bare && !text.starts_with(b"\"") || is_bare && matches!(damage, Damage::NotAlone(_)) {
+        other_text(text.split(|&byte| byte == b'\n').next().unwrap_or(text).trim_ascii_end())
+    } else {
+        broken_json(text, damage, line)
+    }
+}
+
+/// Explains damage in the part of a streamed document that starts `text`.
+pub fn in_stream(text: &[u8], damage: Damage, line: u64) -> String {
+    let text = evidence(text, damage, true).unwrap_or(text);
+    encoding_fault(text, damage.offset()).map_or_else(|| broken_json(text, damage, line), str::to_owned)
+}
+
+fn encoding_fault(text: &[u8], at: usize) -> Option<&'static str> {
+    let near = &text[..text.len().min(at + 4)];
+    if near.len() >= 4 && near[..4].iter().filter(|&&byte| byte == 0).count() == 2 {
+        return Some(
+            "the text is not UTF-8: it looks like UTF-16 without a byte-order mark; try `--encoding utf-16le`",
+        );
+    }
+    str::from_utf8(near).is_err_and(|error| error.error_len().is_some()).then_some(NOT_UTF8)
+}
+
+fn other_text(line: &[u8]) -> String {
+    let count = |delimiter: u8| line.iter().filter(|&&byte| byte == delimiter).count();
+    let is_table = b",;\t".iter().any(|&delimiter| count(delimiter) > count(b' ') / 2);
+    let (kind, remedy) = match line {
+        [b',' | b':' | b']' | b'}', ..] => ("stray punctuation between records", "remove it"),
+        [b'/', b'/' | b'*', ..] | [b'#', ..] => ("a comment is not JSON", "remove it"),
+        [b'<', ..] => ("this looks like XML or HTML, not JSON", "convert it first"),
+        [b'N', b'a', b'N'] => ("NaN is not JSON", "write null, or a string"),
+        _ if is_table => {
+            ("this looks like CSV, not JSON", "convert it first, or read each line as text with `--format lines`")
+        }
+        _ => ("this is a line of text, not JSON", "remove a title or log line, or read lines with `--format lines`"),
+    };
+    format!("{kind}: {}; {remedy}", excerpt(line))
+}
+
+fn broken_json(text: &[u8], damage: Damage, first_line: u64) -> String {
+    let (before, after) = text.split_at(damage.offset().min(text.len()));
+    let word_start =
+        before.iter().rposition(|&byte| is_space(byte) || b"{}[],:\"".contains(&byte)).map_or(0, |at| at + 1);
+    let word = &text[word_start..];
+    let starts_with_any = |words: &[&str]| words.iter().any(|start| word.starts_with(start.as_bytes()));
+    let kind = match (damage, after) {
+        (Damage::TooDeep(_), _) => return format!("the record is nested too deep: the limit is {MAX_DEPTH} levels"),
+        (Damage::NotAlone(_), [b',', ..]) => "a trailing comma follows the record",
+        (Damage::NotAlone(_), _) => "stray punctuation follows the record",
+        (Damage::TrailingComma, _) => "a trailing comma is not JSON",
+        (Damage::Unexpected, _) => "a comma, colon or closing bracket is missing",
+        (_, []) => return CUT_OFF.to_owned(),
+        (_, [b'{' | b'[', ..]) if before.ends_with(b"\n") => return NEVER_CLOSED.to_owned(),
+        (_, [b']' | b'}', ..]) if before.trim_ascii_end().ends_with(b",") => "a trailing comma is not JSON",
+        _ if starts_with_any(&["NaN", "Infinity", "-Infinity"]) => "NaN and Infinity are not JSON",
+        _ if starts_with_any(&["None", "True", "False"]) => "Python's None, True and False are not JSON",
+        _ if starts_with_any(&["'"]) => "single quotes are not JSON",
+        _ if starts_with_any(&["//", "/*", "#"]) => "a comment is not JSON",
+        (_, [b'\n', ..] | [b'\r', b'\n', ..]) => "the record is cut short",
+        _ => return format!("this is not JSON: {}{}", parser_message(text), place(text, word_start, first_line)),
+    };
+    format!("{kind}:{}", place(text, word_start.min(before.len()), first_line))
+}
+
+fn parser_message(text: &[u8]) -> String {
+    let message = serde_json::from_slice::<IgnoredAny>(text).err().map(|error| error.to_string()).unwrap_or_default();
+    message.rsplit_once(" at line ").map_or(String::new(), |(cause, _)| format!("{cause};"))
+}
+
+/// Points at offset `at`, with the text on either side of it.
+fn place(text: &[u8], at: usize, first_line: u64) -> String {
+    let line_start = memchr::memrchr(b'\n', &text[..at]).map_or(0, |newline| newline + 1);
+    let line = first_line + memchr::memchr_iter(b'\n', &text[..at]).count() as u64;
+    let around = text[line_start.max(at.saturating_sub(EXCERPT / 2))..].trim_ascii();
+    format!(" see line {line}, near {}", excerpt(around))
+}
+
+fn excerpt(text: &[u8]) -> String {
+    let shown = String::from_utf8_lossy(&text[..text.len().min(EXCERPT)]);
+    format!("`{}{}`", shown.trim_matches(char::REPLACEMENT_CHARACTER), if text.len() > EXCERPT { "..." } else { "" })
+}

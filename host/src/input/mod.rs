@@ -1,0 +1,23 @@
+//! From files and pipes to batches of valid, compact records.
+//!
+//! [`Chunker`] reads, one thread at a time. [`Parser`] takes its chunks in order, and gives the same
+//! result wherever they are cut.
+
+mod chunker;
+mod cursor;
+mod diagnosis;
+mod intake;
+mod json;
+mod lines;
+mod parser;
+mod recovery;
+mod replay;
+mod settings;
+mod source;
+mod walker;
+
+pub(crate) use chunker::{Chunk, Chunker};
+pub(crate) use intake::{Context, Intake};
+pub(crate) use parser::Parser;
+pub use settings::{Format, InputSettings};
+pub use source::Input;

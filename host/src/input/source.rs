@@ -1,0 +1,173 @@
+//! Opens an input as a stream of UTF-8: decompressed, and converted if need be.
+
+use std::fs::File;
+use std::io::{self, BufReader, Read};
+use std::os::fd::AsFd;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+
+use encoding_rs::Encoding;
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+
+const GZIP_MAGIC: &[u8] = &[0x1f, 0x8b];
+const ZSTD_MAGIC: &[u8] = &[0x28, 0xb5, 0x2f, 0xfd];
+/// The skippable frame that parallel zstd writers put first.
+const ZSTD_SKIPPABLE_MAGIC: &[u8] = &[0x50, 0x2a, 0x4d, 0x18];
+
+/// How long a pipe must be silent to count as paused.
+const PAUSE: Timespec = Timespec { tv_sec: 0, tv_nsec: 20_000_000 };
+
+type Stream<'a> = Box<dyn Read + Send + 'a>;
+
+/// Somewhere to read records from. gzip and zstd are recognised by their first bytes.
+pub struct Input<'a> {
+    pub(super) name: String,
+    pub(super) limit: u64,
+    from: Place<'a>,
+}
+
+enum Place<'a> {
+    Path(PathBuf),
+    Stdin,
+    Bytes(&'a [u8]),
+    Reader(Stream<'a>),
+}
+
+impl<'a> Input<'a> {
+    /// A file, a device or a named pipe. It is opened when its turn comes.
+    pub fn path(path: impl Into<PathBuf>) -> Self {
+        let path = path.into();
+        Self { name: path.display().to_string(), limit: u64::MAX, from: Place::Path(path) }
+    }
+
+    /// The process's standard input.
+    pub fn stdin() -> Self {
+        Self { name: "stdin".to_owned(), limit: u64::MAX, from: Place::Stdin }
+    }
+
+    /// Bytes in memory. Failures are reported under `name`.
+    pub fn bytes(name: &str, bytes: &'a [u8]) -> Self {
+        Self { name: name.to_owned(), limit: u64::MAX, from: Place::Bytes(bytes) }
+    }
+
+    /// Any reader. What each read returns is processed at once, so give it a large buffer.
+    pub fn reader(name: &str, reader: impl Read + Send + 'a) -> Self {
+        Self { name: name.to_owned(), limit: u64::MAX, from: Place::Reader(Box::new(reader)) }
+    }
+
+    /// Ends the run with [`Error::InputTooLarge`](crate::Error::InputTooLarge) if it holds more than
+    /// `bytes` once decompressed.
+    #[must_use]
+    pub fn at_most(self, bytes: u64) -> Self {
+        Self { limit: bytes, ..self }
+    }
+
+    pub(super) fn open(
+        self,
+        encoding: Option<&'static Encoding>,
+        progress: Option<&'a AtomicU64>,
+    ) -> io::Result<Source<'a>> {
+        let reports_pauses = Arc::new(AtomicBool::new(false));
+        let from_file = |file: File| -> io::Result<(Stream<'a>, bool)> {
+            if file.metadata()?.is_file() {
+                return Ok((Box::new(file), false));
+            }
+            crate::output::widen_pipe(&file);
+            Ok((Box::new(Pipe { file, reports_pauses: reports_pauses.clone() }), true))
+        };
+        let (raw, is_live) = match self.from {
+            Place::Path(path) => from_file(File::open(path)?)?,
+            Place::Stdin => from_file(io::stdin().as_fd().try_clone_to_owned()?.into())?,
+            Place::Bytes(bytes) => (Box::new(bytes) as Stream, false),
+            Place::Reader(reader) => (reader, true),
+        };
+        let (bytes, compression) = decompress(Box::new(Counted { raw, progress }))?;
+        let text = DecodeReaderBytesBuilder::new()
+            .encoding(encoding)
+            .utf8_passthru(true)
+            .strip_bom(true)
+            .bom_override(true)
+            .build(bytes);
+        Ok(Source { text: Box::new(text), is_live, compression, reports_pauses })
+    }
+}
+
+/// An open input.
+pub(super) struct Source<'a> {
+    text: Stream<'a>,
+    /// Whether a read may wait on a writer, so that what has come must not wait for more.
+    pub is_live: bool,
+    compression: Option<&'static str>,
+    reports_pauses: Arc<AtomicBool>,
+}
+
+impl Source<'_> {
+    /// Fails with `WouldBlock` when a pipe falls silent.
+    pub fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.text.read(buffer)?;
+        // Only from here on can every decoder pick up after a pause.
+        self.reports_pauses.store(true, Relaxed);
+        Ok(count)
+    }
+
+    pub fn explain(&self, error: &io::Error) -> String {
+        match (self.compression, error.kind()) {
+            (Some(name), io::ErrorKind::UnexpectedEof) => {
+                format!("the {name} stream is cut off; is the file complete?")
+            }
+            (Some(name), _) if error.raw_os_error().is_none() => format!("the {name} stream is damaged: {error}"),
+            _ => format!("cannot read: {error}"),
+        }
+    }
+}
+
+fn decompress(mut raw: Stream<'_>) -> io::Result<(Stream<'_>, Option<&'static str>)> {
+    // A byte at a time, and no further than a magic number could go: a live writer may send no more.
+    let mut head = Vec::new();
+    let could_go_on = |head: &[u8], magic: &[u8]| head.len() < magic.len() && magic.starts_with(head);
+    while [GZIP_MAGIC, ZSTD_MAGIC, ZSTD_SKIPPABLE_MAGIC].iter().any(|magic| could_go_on(&head, magic)) {
+        if raw.by_ref().take(1).read_to_end(&mut head)? == 0 {
+            break;
+        }
+    }
+    let whole = io::Cursor::new(head.clone()).chain(raw);
+    let buffered = |whole| BufReader::with_capacity(128 << 10, whole);
+    Ok(match head.as_slice() {
+        GZIP_MAGIC => (Box::new(flate2::bufread::MultiGzDecoder::new(buffered(whole))), Some("gzip")),
+        ZSTD_MAGIC | ZSTD_SKIPPABLE_MAGIC => (Box::new(zstd::Decoder::with_buffer(buffered(whole))?), Some("zstd")),
+        _ => (Box::new(whole), None),
+    })
+}
+
+/// A pipe or terminal whose silence is reported, so that a run can stop or reload while it waits.
+struct Pipe {
+    file: File,
+    reports_pauses: Arc<AtomicBool>,
+}
+
+impl Read for Pipe {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let patience = self.reports_pauses.load(Relaxed).then_some(&PAUSE);
+        match rustix::io::retry_on_intr(|| poll(&mut [PollFd::new(&self.file, PollFlags::IN)], patience))? {
+            0 => Err(io::ErrorKind::WouldBlock.into()),
+            _ => self.file.read(buffer),
+        }
+    }
+}
+
+struct Counted<'a> {
+    raw: Stream<'a>,
+    progress: Option<&'a AtomicU64>,
+}
+
+impl Read for Counted<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.raw.read(buffer)?;
+        if let Some(progress) = self.progress {
+            progress.fetch_add(count as u64, Relaxed);
+        }
+        Ok(count)
+    }
+}

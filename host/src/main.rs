@@ -1,0 +1,5 @@
+//! The `unspool` command.
+
+fn main() -> std::process::ExitCode {
+    unspool::cli::main()
+}

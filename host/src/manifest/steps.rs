@@ -1,0 +1,255 @@
+//! Turns a manifest's steps, which nest, into a flat list of stages with addresses.
+
+use std::collections::{HashMap, HashSet};
+use std::fmt::Write;
+use std::path::Path;
+use std::sync::Arc;
+
+use super::catalog::{self, Catalog, Kind};
+use super::keys::{Entry, Keys, peek, properties};
+use super::node::{Node, Shape};
+use super::schema::SCHEMA;
+use super::{LoadError, options, settings, table_function};
+use crate::OnError;
+use crate::batch::Address;
+use crate::expression::{BadExpression, Condition, Formula, set_step};
+use crate::failure::INPUT_STEP;
+use crate::limits::{Limits, MAX_STEPS};
+use crate::pipeline::{Guard, Otherwise, StagePlan, Test};
+use crate::plugin::Plugin;
+
+/// What a step takes from the pipeline, or from the `if` around it.
+#[derive(Clone, Copy)]
+pub struct Scope {
+    pub on_error: OnError,
+    pub limits: Limits,
+    /// How many `if`s it is inside.
+    pub depth: usize,
+}
+
+pub struct Planner<'a> {
+    pub catalog: Catalog<'a>,
+    pub pipeline_on_error: OnError,
+    pub has_dead_letters: bool,
+    /// Ids that steps give themselves, which default ids must avoid.
+    pub reserved_ids: HashSet<String>,
+    pub stages: Vec<StagePlan>,
+    pub entries: HashMap<Arc<str>, Address>,
+    pub printed: String,
+}
+
+/// The ids that `steps` and the steps inside them give themselves.
+pub fn explicit_ids(steps: &[Node]) -> HashSet<String> {
+    let inner = |step| {
+        ["then", "else"]
+            .into_iter()
+            .filter_map(move |branch| peek(step, &[branch]))
+            .flat_map(|list| explicit_ids(list.items()))
+    };
+    let own = |step| peek(step, &["id", "name"]).and_then(Node::as_text).map(str::to_owned);
+    steps.iter().flat_map(|step| inner(step).chain(own(step))).collect()
+}
+
+impl Planner<'_> {
+    pub fn add_all(&mut self, steps: &[Node], scope: Scope) -> Result<(), LoadError> {
+        steps.iter().try_for_each(|step| match peek(step, &["type"]) {
+            Some(kind) => self.add(step, kind, scope),
+            None if peek(step, &["function"]).is_some() => self.add_all(&table_function::rewrite(step)?, scope),
+            None if matches!(step.shape, Shape::Map(_)) => {
+                Err(step.error("a step needs a `type`").help("`unspool plugin list` shows them"))
+            }
+            None => Err(step.unexpected("a step, such as `{type: unroll, field: items}`")),
+        })
+    }
+
+    fn add(&mut self, step: &Node, kind: &Node, outer: Scope) -> Result<(), LoadError> {
+        if self.entries.len() == MAX_STEPS {
+            return Err(kind.error(format!("a pipeline may have at most {MAX_STEPS} steps")));
+        }
+        let written = kind.text()?;
+        if peek(step, &["disabled"]).filter(|node| !node.is_null()).map_or(Ok(false), Node::boolean)? {
+            let name = self
+                .catalog
+                .names()
+                .find(|name| super::keys::same_name(name, written))
+                .map_or_else(|| catalog::stem(Path::new(written)), str::to_owned);
+            return self.claim_id(peek(step, &["id", "name"]), &name).map(drop);
+        }
+        // A plugin describes itself under the step's limits, so these are read before its options can be.
+        let limits = settings::limits(
+            &Keys::read(step, &[&SCHEMA["settings"], &serde_json::Value::Null], "a step")?,
+            outer.limits,
+        )?;
+        let resolved = self.catalog.resolve(written, Some(kind), limits)?;
+        let (name, schema) = match &resolved {
+            Kind::Host(name, schema) => (name.as_str(), *schema),
+            Kind::Plugin(plugin) => (plugin.name.as_str(), &plugin.schema),
+        };
+        let keys = Keys::read(step, &[&SCHEMA["settings"], schema], &format!("`{name}`"))?;
+        let on_error = settings::on_error(&keys, self.has_dead_letters)?.unwrap_or(outer.on_error);
+        let index = self.stages.len();
+        let mut stage = StagePlan {
+            id: self.claim_id(keys.get("id"), name)?,
+            kind: name.to_owned(),
+            comment: keys.get("comment").map(Node::text).transpose()?.map(str::to_owned),
+            guards: self.guards(&keys, on_error, address(index + 1))?,
+            step: None,
+            is_stateful: false,
+            on_error,
+            next: address(index + 1),
+        };
+        self.print(&keys, if super::keys::same_name(name, written) { name } else { written }, &stage.id, outer.depth)?;
+        match (&resolved, name) {
+            (Kind::Plugin(plugin), _) => configure(&mut stage, plugin, &keys, kind, Scope { limits, ..outer })?,
+            (_, "set") => {
+                let formula = expression(keys.required("value"), Formula::compile)?;
+                stage.step = Some(set_step(keys.required("field").parse(str::parse)?, formula));
+            }
+            (_, "drop") => stage.guards.push(Guard {
+                test: Test::IsNotTrue(expression(keys.required("condition"), Condition::compile)?),
+                otherwise: Otherwise::Skip("dropped".to_owned()),
+            }),
+            _ => return self.add_if(stage, &keys, Scope { on_error, limits, depth: outer.depth + 1 }),
+        }
+        self.stages.push(stage);
+        Ok(())
+    }
+
+    /// Lays out the test, then `then`, then `else`; whatever leaves `then` jumps over `else`.
+    fn add_if(&mut self, stage: StagePlan, keys: &Keys, scope: Scope) -> Result<(), LoadError> {
+        let test = Test::IsTrue(expression(keys.required("condition"), Condition::compile)?);
+        let index = self.stages.len();
+        self.stages.push(stage);
+        let outside: HashSet<_> = self.entries.keys().cloned().collect();
+        self.add_branch(keys, "then", scope)?;
+        let otherwise = self.stages.len();
+        let in_then: Vec<_> = self.entries.keys().filter(|id| !outside.contains(*id)).cloned().collect();
+        self.add_branch(keys, "else", scope)?;
+
+        let end = address(self.stages.len());
+        let skip_else = |to: &mut Address| *to = if *to == address(otherwise) { end } else { *to };
+        for stage in &mut self.stages[index..otherwise] {
+            skip_else(&mut stage.next);
+            stage.guards.iter_mut().filter_map(Guard::target).for_each(skip_else);
+        }
+        self.entries.iter_mut().filter(|(id, _)| in_then.contains(id)).for_each(|(_, entry)| skip_else(entry));
+        let guards = &mut self.stages[index].guards;
+        guards.iter_mut().filter_map(Guard::target).for_each(|past_filter| *past_filter = end);
+        guards.push(Guard { test, otherwise: Otherwise::GoTo(address(otherwise)) });
+        Ok(())
+    }
+
+    fn add_branch(&mut self, keys: &Keys, name: &str, scope: Scope) -> Result<(), LoadError> {
+        let Some(Entry { value, schema, .. }) = keys.entry(name).filter(|entry| !entry.value.is_null()) else {
+            return Ok(());
+        };
+        writeln!(self.printed, "{:indent$}{name}:", "", indent = 4 * scope.depth).ok();
+        self.add_all(options::structured(value, schema)?.items(), scope)
+    }
+
+    fn guards(&self, keys: &Keys, on_error: OnError, past_step: Address) -> Result<Vec<Guard>, LoadError> {
+        let list = |name: &str| match keys.entry(name).filter(|entry| !entry.value.is_null()) {
+            Some(entry) => options::structured(entry.value, entry.schema).map(|list| list.items().to_vec()),
+            None => Ok(Vec::new()),
+        };
+        let mut guards = Vec::new();
+        if let Some(filter) = keys.get("filter") {
+            guards.push(Guard {
+                test: Test::IsTrue(expression(filter, Condition::compile)?),
+                otherwise: Otherwise::GoTo(past_step),
+            });
+        }
+        for path in list("required_fields")? {
+            let reason = format!("the required field `{}` is missing or null", path.text()?);
+            guards.push(Guard {
+                test: Test::Has(path.parse(str::parse)?),
+                otherwise: Otherwise::Fail(self.pipeline_on_error, reason),
+            });
+        }
+        for condition in list("preconditions")? {
+            let reason = format!("the precondition `{}` is not true", condition.text()?);
+            guards.push(Guard {
+                test: Test::IsTrue(expression(&condition, Condition::compile)?),
+                otherwise: Otherwise::Fail(on_error, reason),
+            });
+        }
+        Ok(guards)
+    }
+
+    fn claim_id(&mut self, explicit: Option<&Node>, kind: &str) -> Result<Arc<str>, LoadError> {
+        let is_taken = |id: &str| id == INPUT_STEP || self.entries.contains_key(id);
+        let id: Arc<str> = match explicit {
+            Some(node) if node.text()? == INPUT_STEP => {
+                return Err(node.error("the id `input` is kept for failures of the input itself"));
+            }
+            Some(node) if is_taken(node.text()?) => {
+                return Err(node.error(format!("another step already has the id `{}`", node.text()?)));
+            }
+            Some(node) => node.text()?.into(),
+            None => {
+                let mut numbered = [kind.to_owned()].into_iter().chain((2..).map(|number| format!("{kind}-{number}")));
+                numbered.find(|id| !is_taken(id) && !self.reserved_ids.contains(id)).unwrap_or_default().into()
+            }
+        };
+        self.entries.insert(id.clone(), address(self.stages.len()));
+        Ok(id)
+    }
+
+    fn print(&mut self, keys: &Keys, kind: &str, id: &str, depth: usize) -> Result<(), LoadError> {
+        let indent = " ".repeat(4 * depth + 2);
+        let text = |text: &str| serde_json::Value::from(text).to_string();
+        writeln!(self.printed, "{indent}- type: {}\n{indent}  id: {}", plain(&text(kind)), plain(&text(id))).ok();
+        let is_shown = |entry: &&Entry| {
+            !matches!(entry.name, "type" | "id") && entry.schema["x-steps"] != true && options::is_given(entry)
+        };
+        for entry in keys.entries.iter().filter(is_shown) {
+            let value = options::value(entry.value, entry.schema, entry.name)?;
+            writeln!(self.printed, "{indent}  {}: {}", plain(&text(entry.name)), plain(&value)).ok();
+        }
+        Ok(())
+    }
+}
+
+fn configure(stage: &mut StagePlan, plugin: &Plugin, keys: &Keys, kind: &Node, scope: Scope) -> Result<(), LoadError> {
+    let filter = keys.entry("filter").filter(|entry| !entry.value.is_null());
+    if plugin.description.every_record && (filter.is_some() || scope.depth > 0) {
+        let (place, what) = filter.map_or((kind, "sit inside an `if`"), |entry| (entry.key, "take a `filter`"));
+        let error = place.error(format!("`{}` runs on every record, so it cannot {what}", plugin.name));
+        return Err(error.help("put an `if` or a `drop` after it, or use `split-record`, which can"));
+    }
+    let is_option = |entry: &Entry| properties(&SCHEMA["settings"]).all(|(setting, _)| setting != entry.name);
+    let options = options::object(keys.entries.iter().copied().filter(is_option))?;
+    let (factory, is_stateful) = plugin.configure(&stage.id, options, scope.limits).map_err(|refusal| {
+        refusal.path.and_then(|path| options::locate(keys, &path)).unwrap_or(kind).error(refusal.message)
+    })?;
+    (stage.step, stage.is_stateful) = (Some(factory), is_stateful);
+    Ok(())
+}
+
+/// Compiles the expression in `node`, and points into it if it is bad.
+fn expression<T>(node: &Node, compile: impl FnOnce(&str) -> Result<T, BadExpression>) -> Result<T, LoadError> {
+    let source = node.as_text().ok_or_else(|| {
+        node.unexpected("an expression").help("put an expression that starts with a bracket in quotes")
+    })?;
+    compile(source).map_err(|BadExpression { message, offset }| {
+        let mut narrowed = node.clone();
+        let written = &node.place.source.text[node.place.range.clone()];
+        if let Some((start, offset)) = written.find(source).zip(offset) {
+            let at = node.place.range.start + start + offset;
+            narrowed.place.range = at..at;
+        }
+        narrowed.error(message)
+    })
+}
+
+/// JSON as YAML, without the quotes round a simple word.
+pub fn plain(json: &str) -> &str {
+    let word = json.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(json);
+    let is_simple = word.starts_with(char::is_alphabetic)
+        && word.chars().all(|character| character.is_alphanumeric() || "_-./".contains(character));
+    if is_simple && !matches!(word, "true" | "false" | "null") { word } else { json }
+}
+
+fn address(index: usize) -> Address {
+    Address(index as u32)
+}

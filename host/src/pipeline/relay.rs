@@ -1,0 +1,280 @@
+//! Carries a step's results downstream, merged in order with the records that went round it.
+
+use std::collections::VecDeque;
+use std::ops::Range;
+
+use unspool_sdk::Records;
+
+use super::stage::{Downstream, Setting};
+use crate::batch::{Batch, BatchBuf, Origin, Tag};
+use crate::failure::{Incident, Payload};
+use crate::report::StepReport;
+use crate::step::{Halt, Remark, Results};
+
+/// Merged output goes downstream once there is this much.
+const MERGED_LIMIT: usize = 256 << 10;
+
+/// The records of a batch that a step does not see, each with its place among those that it does.
+#[derive(Default)]
+pub struct Bystanders {
+    records: BatchBuf,
+    /// For each, how many of the step's own records come before it.
+    positions: Vec<usize>,
+}
+
+impl Bystanders {
+    pub fn clear(&mut self) {
+        self.records.clear();
+        self.positions.clear();
+    }
+
+    #[inline]
+    pub fn add(&mut self, position: usize, write: impl FnOnce(&mut BatchBuf)) {
+        write(&mut self.records);
+        self.positions.resize(self.records.len(), position);
+    }
+
+    /// The index of the stop that ends them, if one does.
+    pub fn stop(&self) -> Option<usize> {
+        self.records.view().stops().then(|| self.records.len() - 1)
+    }
+}
+
+/// What a stage's relays keep from batch to batch.
+#[derive(Default)]
+pub struct RelayMemory {
+    merged: BatchBuf,
+    tags: Vec<Tag>,
+    /// Remarks on records that are not settled yet, in order.
+    remarks: VecDeque<(usize, Remark, String)>,
+    /// The record that a stateful step's next output is reported under.
+    held: Option<Origin>,
+    last: Origin,
+}
+
+pub struct Relay<'a> {
+    setting: Setting<'a>,
+    input: Batch<'a>,
+    bystanders: &'a Bystanders,
+    memory: &'a mut RelayMemory,
+    counts: &'a mut StepReport,
+    downstream: Downstream<'a>,
+    /// The index in `input` at which the step's current call starts.
+    window: usize,
+    /// Whether output is gathered even when it could go on as it is, because it comes in crumbs.
+    gathers: bool,
+    /// The first record that is not settled, and how many records it has made so far.
+    position: usize,
+    made: u64,
+    next_bystander: usize,
+}
+
+impl<'a> Relay<'a> {
+    pub fn new(
+        setting: Setting<'a>,
+        input: Batch<'a>,
+        bystanders: &'a Bystanders,
+        memory: &'a mut RelayMemory,
+        counts: &'a mut StepReport,
+        downstream: Downstream<'a>,
+    ) -> Self {
+        memory.merged.clear();
+        memory.remarks.clear();
+        memory.last = input.tags.last().map_or(memory.last, |tag| tag.origin());
+        Self {
+            setting,
+            input,
+            bystanders,
+            memory,
+            counts,
+            downstream,
+            window: 0,
+            gathers: false,
+            position: 0,
+            made: 0,
+            next_bystander: 0,
+        }
+    }
+
+    pub fn input(&self) -> Batch<'a> {
+        self.input
+    }
+
+    pub fn position(&self) -> usize {
+        self.position
+    }
+
+    pub fn start(&mut self) -> Result<(), Halt> {
+        self.release_bystanders();
+        self.send_if_full()
+    }
+
+    /// Begins a call to the step with the first record that is not settled.
+    pub fn open_window(&mut self, gathers: bool) {
+        (self.window, self.gathers) = (self.position, gathers);
+    }
+
+    /// Closes the books on every record before `end`.
+    pub fn settle(&mut self, end: usize) -> Result<(), Halt> {
+        while self.position < end {
+            let mut is_explained = self.made > 0 || self.setting.plan.is_stateful;
+            while let Some((_, remark, reason)) =
+                self.memory.remarks.pop_front_if(|(index, ..)| *index == self.position)
+            {
+                is_explained |= remark != Remark::Note;
+                match remark {
+                    Remark::Reject => self.fail(&reason)?,
+                    Remark::Skip => self.counts.skipped.add(&reason, 1),
+                    Remark::Note => self.counts.noted.add(&reason, 1),
+                    Remark::Hold => self.memory.held = Some(self.origin()),
+                }
+            }
+            if !is_explained {
+                self.counts.skipped.add("no output", 1);
+            }
+            (self.position, self.made) = (self.position + 1, 0);
+            self.release_bystanders();
+        }
+        self.send_if_full()
+    }
+
+    /// After a crash in `window`: fails the record at fault if it is known, and says whether it was.
+    pub fn recover(&mut self, cause: &str, window: Range<usize>) -> Result<bool, Halt> {
+        self.counts.restarts += 1;
+        self.memory.remarks.clear();
+        let is_known = self.position < window.end && (window.len() == 1 || self.made > 0);
+        if is_known {
+            self.memory.remarks.push_back((self.position, Remark::Reject, cause.to_owned()));
+            self.settle(self.position + 1)?;
+        }
+        Ok(is_known)
+    }
+
+    pub fn abort_stateful(&mut self, cause: &str) -> Halt {
+        self.abort(&format!("{cause}; this was at or after this line, and the records that the step held are gone"))
+    }
+
+    /// Stops the run at the current record, whatever the policy.
+    pub fn abort(&mut self, reason: &str) -> Halt {
+        self.counts.failed.add(reason, 1);
+        self.incident(reason).abort(self.setting.files, &mut self.memory.merged);
+        self.send().err().unwrap_or(Halt)
+    }
+
+    /// Sends on what is left, and last of all any stop from upstream.
+    pub fn finish(mut self) -> Result<(), Halt> {
+        if let Some(stop) = self.bystanders.stop() {
+            let records = self.bystanders.records.view();
+            self.memory.merged.push(records.records.get(stop), records.tags[stop]);
+        }
+        self.send()
+    }
+
+    fn origin(&self) -> Origin {
+        self.input.tags.get(self.position).map_or(self.memory.last, |tag| tag.origin())
+    }
+
+    fn incident<'r>(&self, reason: &'r str) -> Incident<'r>
+    where
+        'a: 'r,
+    {
+        Incident { step: &self.setting.plan.id, reason, origin: self.origin(), emitted: self.made }
+    }
+
+    fn fail(&mut self, reason: &str) -> Result<(), Halt> {
+        self.counts.failed.add(reason, 1);
+        let record = Payload::Record(self.input.records.get(self.position));
+        self.incident(reason).fail(self.setting.plan.on_error, record, self.setting.files, &mut self.memory.merged);
+        if self.memory.merged.view().stops() { self.send().and(Err(Halt)) } else { self.send_if_full() }
+    }
+
+    #[inline]
+    fn release_bystanders(&mut self) {
+        while self.bystanders.positions.get(self.next_bystander) == Some(&self.position)
+            && self.bystanders.stop() != Some(self.next_bystander)
+        {
+            let records = self.bystanders.records.view();
+            self.memory.merged.push(records.records.get(self.next_bystander), records.tags[self.next_bystander]);
+            self.next_bystander += 1;
+        }
+    }
+
+    fn send_if_full(&mut self) -> Result<(), Halt> {
+        if self.memory.merged.bytes() >= MERGED_LIMIT { self.send() } else { Ok(()) }
+    }
+
+    fn send(&mut self) -> Result<(), Halt> {
+        if !self.memory.merged.is_empty() {
+            (self.downstream)(self.memory.merged.view())?;
+            self.memory.merged.clear();
+        }
+        Ok(())
+    }
+
+    /// Whether nothing has to be woven into the step's output, so that it can go on without a copy.
+    fn is_plain(&self) -> bool {
+        !self.gathers
+            && self.memory.merged.is_empty()
+            && self.memory.held.is_none()
+            && self.next_bystander == self.bystanders.positions.len()
+            && self.memory.remarks.iter().all(|(_, remark, _)| matches!(remark, Remark::Skip | Remark::Note))
+    }
+
+    fn is_rejected(&self) -> bool {
+        let mut own = self.memory.remarks.iter().take_while(|(index, ..)| *index == self.position);
+        own.any(|(_, remark, _)| *remark == Remark::Reject)
+    }
+
+    fn forward(&mut self, records: Records, origins: &[u32]) -> Result<(), Halt> {
+        let (sources, next) = (&self.input.tags[self.window..], self.setting.plan.next);
+        self.memory.tags.clear();
+        self.memory.tags.extend(origins.iter().map(|&origin| Tag::new(sources[origin as usize].origin(), next)));
+        self.counts.records_out += origins.len() as u64;
+
+        // Most often each record makes output and draws no remark, and there are no books to close.
+        let (first, last) = (origins[0], origins[origins.len() - 1]);
+        let steps: u32 = origins.iter().zip(&origins[1..]).map(|(earlier, later)| u32::from(earlier != later)).sum();
+        if self.memory.remarks.is_empty() && steps == last - first {
+            self.settle(self.window + first as usize)?;
+            let of_last = origins.len() - origins.partition_point(|&origin| origin < last);
+            self.made = if steps == 0 { self.made } else { 0 } + of_last as u64;
+            self.position = self.window + last as usize;
+        } else {
+            for run in origins.chunk_by(|earlier, later| earlier == later) {
+                self.settle(self.window + run[0] as usize)?;
+                self.made += run.len() as u64;
+            }
+        }
+        (self.downstream)(Batch { records, tags: &self.memory.tags })
+    }
+
+    fn weave(&mut self, records: Records, origins: &[u32]) -> Result<(), Halt> {
+        for (record, &origin) in records.iter().zip(origins) {
+            self.settle(self.window + origin as usize)?;
+            if !self.is_rejected() {
+                let origin = self.memory.held.take().unwrap_or_else(|| self.origin());
+                self.memory.merged.push(record, Tag::new(origin, self.setting.plan.next));
+                self.made += 1;
+                self.counts.records_out += 1;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Results for Relay<'_> {
+    fn emit(&mut self, records: Records, origins: &[u32], finished: u32) -> Result<(), Halt> {
+        let wanted = self.setting.samples.saturating_sub(self.counts.samples.len());
+        self.counts.samples.extend(records.iter().take(wanted).map(|record| record.json().to_owned()));
+        if !origins.is_empty() && self.is_plain() {
+            self.forward(records, origins)?;
+        } else {
+            self.weave(records, origins)?;
+        }
+        self.settle(self.window + finished as usize)
+    }
+
+    fn remark(&mut self, index: u32, remark: Remark, reason: &str) {
+        self.memory.remarks.push_back((self.window + index as usize, remark, reason.to_owned()));
+    }
+}

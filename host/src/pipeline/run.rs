@@ -1,0 +1,169 @@
+//! One pass of a pipeline over some inputs.
+
+use std::io::Write;
+use std::num::NonZeroUsize;
+use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::thread;
+
+use parking_lot::Mutex;
+
+use super::ordered::{Ordered, Sink};
+use super::shared::{Dispatcher, Generation, Shared};
+use super::turnstile::{Alarm, Turnstile};
+use super::{LivePipeline, Pipeline, Worker};
+use crate::failure::INPUT_STEP;
+use crate::input::{Chunker, Parser};
+use crate::report::{Report, StepReport};
+use crate::{Error, Input};
+
+/// One pass of a pipeline over some inputs. Stateful steps start empty and are flushed at its end.
+#[must_use]
+pub struct Run<'a> {
+    pipeline: LivePipeline,
+    inputs: Vec<Input<'a>>,
+    letters: Option<Sink<'a>>,
+    threads: Option<NonZeroUsize>,
+    worker: Option<&'a mut Worker>,
+    cancelled: Option<&'a AtomicBool>,
+    progress: Option<&'a AtomicU64>,
+    replays: bool,
+    samples: usize,
+    max_records: u64,
+}
+
+/// How a run went.
+#[derive(Debug)]
+#[must_use]
+pub struct Outcome {
+    /// The counts. After an error, those of the steps may include records that were never written.
+    pub report: Report,
+    /// Why it ended early, if it did.
+    pub result: Result<(), Error>,
+}
+
+impl Outcome {
+    /// The report of a run that finished, or the error of one that did not.
+    pub fn into_result(self) -> Result<Report, Error> {
+        self.result.map(|()| self.report)
+    }
+}
+
+impl Pipeline {
+    /// Prepares a run over `inputs`, one after another.
+    pub fn run<'a>(&self, inputs: impl IntoIterator<Item = Input<'a>>) -> Run<'a> {
+        LivePipeline::from(self.clone()).run(inputs)
+    }
+}
+
+impl LivePipeline {
+    /// Prepares a run that follows every [`replace`](Self::replace).
+    pub fn run<'a>(&self, inputs: impl IntoIterator<Item = Input<'a>>) -> Run<'a> {
+        Run {
+            pipeline: self.clone(),
+            inputs: inputs.into_iter().collect(),
+            letters: None,
+            threads: None,
+            worker: None,
+            cancelled: None,
+            progress: None,
+            replays: false,
+            samples: 0,
+            max_records: u64::MAX,
+        }
+    }
+}
+
+impl<'a> Run<'a> {
+    /// Where dead letters go, as JSON Lines. Without this, the first one ends the run.
+    pub fn dead_letters(self, sink: &'a mut (dyn Write + Send)) -> Self {
+        Self { letters: Some(sink), ..self }
+    }
+
+    /// How many threads to use; by default, one for each core. The output does not depend on it.
+    pub fn threads(self, threads: NonZeroUsize) -> Self {
+        Self { threads: Some(threads), ..self }
+    }
+
+    /// Runs on the calling thread alone, with the instances that `worker` has. The thread needs
+    /// [`Worker::STACK_SIZE`], and must not be one that drives async tasks.
+    pub fn on(self, worker: &'a mut Worker) -> Self {
+        Self { worker: Some(worker), ..self }
+    }
+
+    /// Ends the run with [`Error::Cancelled`] soon after `flag` is raised.
+    pub fn cancel_on(self, flag: &'a AtomicBool) -> Self {
+        Self { cancelled: Some(flag), ..self }
+    }
+
+    /// Adds the bytes read, before decompression, to `counter` as the run goes.
+    pub fn progress(self, counter: &'a AtomicU64) -> Self {
+        Self { progress: Some(counter), ..self }
+    }
+
+    /// Reads the inputs as dead letters, and feeds each record in at the step where it failed.
+    pub fn replay(self) -> Self {
+        Self { replays: true, ..self }
+    }
+
+    /// Keeps the first `count` records that leave each step in the report. Uses one thread.
+    pub fn samples(self, count: usize) -> Self {
+        Self { samples: count, ..self }.threads(NonZeroUsize::MIN)
+    }
+
+    /// Takes the input to end after its first `count` records.
+    pub fn first(self, count: u64) -> Self {
+        Self { max_records: count, ..self }
+    }
+
+    /// Runs, and writes the records to `output` as JSON Lines, in large writes of whole lines.
+    pub fn write_to(self, output: &mut (dyn Write + Send)) -> Outcome {
+        let threads = match (&self.worker, self.threads) {
+            (Some(_), _) => 1,
+            (None, chosen) => chosen.or_else(|| thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get),
+        };
+        let pipeline = self.pipeline.current();
+        // Dead letters are UTF-8, whatever the input that they came from was.
+        let encoding = pipeline.0.input.foreign_encoding().filter(|_| !self.replays);
+        let mut report = Report { steps: vec![StepReport::new(INPUT_STEP.into())], ..Report::default() };
+        let generation = Generation::new(pipeline, 0, &mut report);
+        let mut alarm = Alarm::default();
+        alarm.cancelled = self.cancelled;
+        let shared = Shared {
+            pipeline: self.pipeline,
+            dispatcher: Mutex::new(Dispatcher::new(Chunker::new(self.inputs, encoding, self.progress), generation)),
+            parser: Turnstile::new(0, (Parser::default(), self.max_records)),
+            parser_rests: AtomicBool::new(true),
+            output: Ordered::new(output, self.letters.map(|sink| sink as Sink), threads),
+            alarm,
+            files: Default::default(),
+            report: Mutex::new(report),
+            replays: self.replays,
+            samples: self.samples,
+        };
+        match self.worker {
+            Some(worker) => worker.work(&shared),
+            None => work_in_parallel(&shared, threads),
+        }
+
+        let mut report = shared.report.into_inner();
+        shared.dispatcher.into_inner().generation.report(&mut report);
+        let destination = shared.output.into_destination();
+        (report.written, report.dead_letters) = (destination.written, destination.dead_letters);
+        Outcome { report, result: destination.error.map_or(Ok(()), Err) }
+    }
+}
+
+fn work_in_parallel(shared: &Shared, threads: usize) {
+    thread::scope(|scope| {
+        for started in 0..threads {
+            let builder = thread::Builder::new().name("worker".to_owned()).stack_size(Worker::STACK_SIZE);
+            if let Err(error) = builder.spawn_scoped(scope, || Worker::default().work(shared)) {
+                // Fewer threads give the same result, but none gives none.
+                if started == 0 {
+                    shared.output.fail(Error::Output(error), &shared.alarm);
+                }
+                break;
+            }
+        }
+    });
+}

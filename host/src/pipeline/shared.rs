@@ -1,0 +1,109 @@
+//! What the workers of one run have in common.
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use parking_lot::Mutex;
+
+use super::ordered::Ordered;
+use super::stage::Stage;
+use super::turnstile::{Alarm, Ticket, Turnstile};
+use super::{LivePipeline, Pipeline};
+use crate::failure::FileNames;
+use crate::input::{Chunk, Chunker, Parser};
+use crate::report::{Report, StepReport};
+use crate::step::Halt;
+
+pub struct Shared<'a> {
+    pub pipeline: LivePipeline,
+    pub dispatcher: Mutex<Dispatcher<'a>>,
+    /// The parser that has seen every chunk so far, and how many more records are wanted.
+    pub parser: Turnstile<(Parser, u64)>,
+    /// Whether that parser was at rest when last seen, so that guessing it still is will likely pay.
+    pub parser_rests: AtomicBool,
+    pub output: Ordered<'a>,
+    pub alarm: Alarm<'a>,
+    pub files: FileNames,
+    pub report: Mutex<Report>,
+    pub replays: bool,
+    pub samples: usize,
+}
+
+/// A pipeline's time in force within a run, with the one instance of each of its stateful steps.
+pub struct Generation {
+    pub pipeline: Pipeline,
+    turnstiles: Vec<Option<Turnstile<Stage>>>,
+}
+
+impl Generation {
+    pub fn new(pipeline: Pipeline, first: Ticket, report: &mut Report) -> Arc<Self> {
+        let stages = &pipeline.0.stages;
+        stages.iter().for_each(|plan| report.absorb(StepReport::new(plan.id.clone())));
+        let turnstiles =
+            stages.iter().map(|plan| plan.is_stateful.then(|| Turnstile::new(first, Stage::new(plan)))).collect();
+        Arc::new(Self { pipeline, turnstiles })
+    }
+
+    /// The stateful stage that is `remaining` from the end.
+    pub fn turnstile(&self, remaining: usize) -> &Turnstile<Stage> {
+        self.turnstiles[self.turnstiles.len() - remaining].as_ref().expect("only stateful stages are shared")
+    }
+
+    /// Moves the counts of its stateful stages to `report`.
+    pub fn report(&self, report: &mut Report) {
+        self.turnstiles.iter().flatten().for_each(|turnstile| report.absorb(turnstile.peek().counts.take()));
+    }
+}
+
+/// Hands out the work of a run, one job at a time.
+pub struct Dispatcher<'a> {
+    /// `None` once the input is over.
+    pub chunker: Option<Chunker<'a>>,
+    pub generation: Arc<Generation>,
+    next_ticket: Ticket,
+    next_chunk: Ticket,
+}
+
+/// What a worker is to do next: flush a generation that has ended, process a chunk, or both.
+pub struct Assignment {
+    pub flush: Option<(Arc<Generation>, Ticket)>,
+    pub chunk: Option<ChunkJob>,
+}
+
+pub struct ChunkJob {
+    pub generation: Arc<Generation>,
+    pub ticket: Ticket,
+    /// Its position among chunks alone.
+    pub number: Ticket,
+}
+
+impl<'a> Dispatcher<'a> {
+    pub fn new(chunker: Chunker<'a>, generation: Arc<Generation>) -> Self {
+        Self { chunker: Some(chunker), generation, next_ticket: 0, next_chunk: 0 }
+    }
+
+    /// Reads the next chunk into `chunk`. With `is_sated`, ends the input early instead.
+    pub fn assign(&mut self, shared: &Shared, chunk: &mut Chunk, is_sated: bool) -> Result<Option<Assignment>, Halt> {
+        shared.alarm.check()?;
+        let Some(chunker) = &mut self.chunker else { return Ok(None) };
+        if is_sated || !chunker.next(chunk, &shared.files).map_err(|error| shared.output.fail(error, &shared.alarm))? {
+            self.chunker = None;
+            return Ok(Some(Assignment { flush: Some((self.generation.clone(), self.ticket())), chunk: None }));
+        }
+        let current = shared.pipeline.current();
+        let flush = (!current.is(&self.generation.pipeline)).then(|| {
+            let ticket = self.ticket();
+            let next = Generation::new(current, self.next_ticket, &mut shared.report.lock());
+            (std::mem::replace(&mut self.generation, next), ticket)
+        });
+        self.next_chunk += 1;
+        let chunk =
+            ChunkJob { generation: self.generation.clone(), ticket: self.ticket(), number: self.next_chunk - 1 };
+        Ok(Some(Assignment { flush, chunk: Some(chunk) }))
+    }
+
+    fn ticket(&mut self) -> Ticket {
+        self.next_ticket += 1;
+        self.next_ticket - 1
+    }
+}

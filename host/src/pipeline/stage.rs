@@ -1,0 +1,235 @@
+//! One step at work: picks the records that are its own, runs them, and survives a crash.
+
+use std::time::{Duration, Instant};
+
+use unspool_sdk::{Records, Value};
+
+use super::plan::{Guard, Otherwise, StagePlan, Test};
+use super::relay::{Bystanders, Relay, RelayMemory};
+use crate::batch::{Address, Batch, BatchBuf, Tag};
+use crate::failure::{FileNames, Incident, OnError, Payload};
+use crate::report::StepReport;
+use crate::step::{Halt, Interruption, Step};
+
+/// The most records in one call, which bounds what a plugin can make the host remember of it.
+const MAX_WINDOW: usize = 16 << 10;
+
+/// The rest of the chain.
+pub type Downstream<'a> = &'a mut dyn FnMut(Batch) -> Result<(), Halt>;
+
+/// What a stage needs to know of its place and its run.
+#[derive(Clone, Copy)]
+pub struct Setting<'a> {
+    pub plan: &'a StagePlan,
+    pub address: Address,
+    pub files: &'a FileNames,
+    /// How many records of its output to keep for the report.
+    pub samples: usize,
+}
+
+pub struct Stage {
+    pub counts: StepReport,
+    instance: Instance,
+    selected: BatchBuf,
+    bystanders: Bystanders,
+    memory: RelayMemory,
+}
+
+struct Instance {
+    /// Made when first needed, and again after a crash.
+    step: Option<Box<dyn Step>>,
+    window: usize,
+    window_ends: Vec<u32>,
+}
+
+impl Stage {
+    pub fn new(plan: &StagePlan) -> Self {
+        Self {
+            counts: StepReport::new(plan.id.clone()),
+            instance: Instance { step: None, window: MAX_WINDOW, window_ends: Vec::new() },
+            selected: BatchBuf::default(),
+            bystanders: Bystanders::default(),
+            memory: RelayMemory::default(),
+        }
+    }
+
+    pub fn push(&mut self, setting: Setting, batch: Batch, downstream: Downstream) -> Result<(), Halt> {
+        let own = batch.tags.iter().filter(|tag| tag.to == setting.address).count();
+        if own == 0 && !(batch.stops() && setting.plan.is_stateful) {
+            return downstream(batch);
+        }
+        self.timed(downstream, |stage, downstream| {
+            stage.bystanders.clear();
+            let is_all_own = own == batch.len() && setting.plan.guards.is_empty();
+            if !is_all_own {
+                stage.sort(setting, batch);
+            }
+            let input = if is_all_own { batch } else { stage.selected.view() };
+            stage.counts.records_in += input.len() as u64;
+            let mut relay =
+                Relay::new(setting, input, &stage.bystanders, &mut stage.memory, &mut stage.counts, downstream);
+            stage.instance.run(setting, &mut relay)?;
+            // What a stateful step holds came before the stop, so it must be written.
+            if stage.bystanders.stop().is_some() {
+                stage.instance.flush(setting, &mut relay)?;
+            }
+            relay.finish()
+        })
+    }
+
+    /// Has a stateful step emit all that it holds.
+    pub fn flush(&mut self, setting: Setting, downstream: Downstream) -> Result<(), Halt> {
+        self.timed(downstream, |stage, downstream| {
+            stage.bystanders.clear();
+            let mut relay = Relay::new(
+                setting,
+                Batch::default(),
+                &stage.bystanders,
+                &mut stage.memory,
+                &mut stage.counts,
+                downstream,
+            );
+            stage.instance.flush(setting, &mut relay)?;
+            relay.finish()
+        })
+    }
+
+    /// Counts the time of `work`, less what it spends downstream.
+    fn timed(
+        &mut self,
+        downstream: Downstream,
+        work: impl FnOnce(&mut Self, Downstream) -> Result<(), Halt>,
+    ) -> Result<(), Halt> {
+        let (start, mut elsewhere) = (Instant::now(), Duration::ZERO);
+        let outcome = work(self, &mut |batch| {
+            let start = Instant::now();
+            let outcome = downstream(batch);
+            elsewhere += start.elapsed();
+            outcome
+        });
+        self.counts.time += start.elapsed().saturating_sub(elsewhere);
+        outcome
+    }
+
+    /// Divides `batch` into the records for the step and those that go round it.
+    fn sort(&mut self, setting: Setting, batch: Batch) {
+        self.selected.clear();
+        let plan = setting.plan;
+        for (record, &tag) in batch.records.iter().zip(batch.tags) {
+            if tag.to != setting.address {
+                self.bystanders.add(self.selected.len(), |out| out.push(record, tag));
+                continue;
+            }
+            let refusal = plan.guards.iter().find_map(|guard| guard.refusal(record));
+            if refusal.is_none() && plan.step.is_some() {
+                self.selected.push(record, tag);
+                continue;
+            }
+            self.counts.records_in += 1;
+            match refusal {
+                None => self.let_by(setting, record, Tag::new(tag.origin(), plan.next)),
+                Some(Ok(Otherwise::GoTo(to))) => self.let_by(setting, record, Tag::new(tag.origin(), *to)),
+                Some(Ok(Otherwise::Skip(reason))) => self.counts.skipped.add(reason, 1),
+                Some(Ok(Otherwise::Fail(policy, reason))) => self.fail(setting, *policy, reason, record, tag),
+                Some(Err(reason)) => self.fail(setting, plan.on_error, &reason, record, tag),
+            }
+            if self.bystanders.stop().is_some() {
+                break;
+            }
+        }
+    }
+
+    fn let_by(&mut self, setting: Setting, record: Value, tag: Tag) {
+        self.counts.records_out += 1;
+        if self.counts.samples.len() < setting.samples && setting.plan.step.is_none() {
+            self.counts.samples.push(record.json().to_owned());
+        }
+        self.bystanders.add(self.selected.len(), |out| out.push(record, tag));
+    }
+
+    fn fail(&mut self, setting: Setting, policy: OnError, reason: &str, record: Value, tag: Tag) {
+        self.counts.failed.add(reason, 1);
+        let incident = Incident { step: &setting.plan.id, reason, origin: tag.origin(), emitted: 0 };
+        self.bystanders
+            .add(self.selected.len(), |out| incident.fail(policy, Payload::Record(record), setting.files, out));
+    }
+}
+
+impl Guard {
+    /// `None` if the record passes; an error if the test itself failed on it.
+    #[inline]
+    fn refusal(&self, record: Value) -> Option<Result<&Otherwise, String>> {
+        let passes = match &self.test {
+            Test::IsTrue(condition) => condition.is_true(record),
+            Test::IsNotTrue(condition) => condition.is_true(record).map(|is_true| !is_true),
+            Test::Has(path) => Ok(record.get_non_null(path).is_some()),
+        };
+        passes.map(|passes| (!passes).then_some(&self.otherwise)).transpose()
+    }
+}
+
+impl Instance {
+    /// Takes the step through all of the relay's input. After a crash, the unfinished records go one
+    /// by one, so that the next crash names the record at fault.
+    fn run(&mut self, setting: Setting, relay: &mut Relay) -> Result<(), Halt> {
+        let input = relay.input();
+        let (mut crashed_window, mut has_culprit) = (None, false);
+        relay.start()?;
+        while relay.position() < input.len() {
+            let start = relay.position();
+            let end = input.len().min(start + if crashed_window.is_some() { 1 } else { self.window });
+            relay.open_window(crashed_window.is_some());
+            match self.process(setting, start..end, relay) {
+                Ok(()) => relay.settle(end)?,
+                Err(Interruption::Halt) => return Err(Halt),
+                Err(Interruption::Crash(cause)) if setting.plan.is_stateful => return Err(relay.abort_stateful(&cause)),
+                Err(Interruption::Crash(cause)) => {
+                    crashed_window.get_or_insert(end - start);
+                    has_culprit |= relay.recover(&cause, start..end)?;
+                }
+            }
+        }
+        // No one record was at fault, so the batch was too much for the step's limits.
+        if let (Some(window), false) = (crashed_window, has_culprit) {
+            self.window = window.div_ceil(8);
+        }
+        Ok(())
+    }
+
+    fn process(
+        &mut self,
+        setting: Setting,
+        window: std::ops::Range<usize>,
+        relay: &mut Relay,
+    ) -> Result<(), Interruption> {
+        let mut step = self.take_step(setting, relay)?;
+        let input = relay.input();
+        let mut records = input.records;
+        if window.len() < input.len() {
+            let offset = records.start(window.start) as u32;
+            self.window_ends.clear();
+            self.window_ends.extend(records.ends[window.clone()].iter().map(|end| end - offset));
+            records = Records { data: input.lines(window), ends: &self.window_ends };
+        }
+        step.process(records, relay)?;
+        self.step = Some(step);
+        Ok(())
+    }
+
+    fn take_step(&mut self, setting: Setting, relay: &mut Relay) -> Result<Box<dyn Step>, Halt> {
+        let factory = setting.plan.step.as_ref().expect("a stage without a step selects no records");
+        self.step.take().map_or_else(factory, Ok).map_err(|cause| relay.abort(&cause))
+    }
+
+    fn flush(&mut self, setting: Setting, relay: &mut Relay) -> Result<(), Halt> {
+        if !setting.plan.is_stateful {
+            return Ok(());
+        }
+        let mut step = self.take_step(setting, relay)?;
+        relay.open_window(true);
+        step.flush(relay).map_err(|interruption| match interruption {
+            Interruption::Halt => Halt,
+            Interruption::Crash(cause) => relay.abort_stateful(&cause),
+        })
+    }
+}

@@ -1,0 +1,216 @@
+//! A plugin as a WebAssembly component: compiled or taken from the cache, then run in a sandbox.
+
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::sync::Arc;
+
+use bytesize::ByteSize;
+use unspool_sdk::Records;
+use unspool_sdk::guest::Description;
+use wasmtime::component::{
+    Component, ComponentExportIndex, ComponentNamedList, ComponentType, Instance, InstancePre, Lift, Linker, Lower,
+    TypedFunc,
+};
+use wasmtime::{Engine, Store};
+
+use super::cache::Cache;
+use super::contract::{Contract, shortened};
+use super::imports::{self, Call};
+use super::sandbox::{self, Sandbox};
+use super::{Code, Refusal, Runtime, Terms, wasi};
+use crate::error::Printable;
+use crate::step::{Interruption, Results, Step};
+
+const INTERFACE: &str = "unspool:plugin/processor";
+const VERSION: &str = "1.0";
+
+/// Compiling more than this takes long enough to be worth a word.
+const LARGE: ByteSize = ByteSize::mib(4);
+
+pub struct Compiled {
+    prepared: InstancePre<Sandbox>,
+    interface: ComponentExportIndex,
+}
+
+impl Compiled {
+    /// An error completes the sentence "FILE ...".
+    pub fn load(name: &str, code: &Code) -> Result<Self, String> {
+        let engine = sandbox::engine()?;
+        let component = compile(engine, name, code)
+            .map_err(|error| format!("is not a valid component; is it complete? {}", error.root_cause()))?;
+        let shape = component.component_type();
+        let exported =
+            shape.exports(engine).find_map(|(name, _)| Some((name, name.strip_prefix(INTERFACE)?.strip_prefix('@')?)));
+        let interface = match exported {
+            Some((name, version)) if version.rsplit_once('.').is_some_and(|(series, _)| series == VERSION) => name,
+            Some((_, version)) => {
+                return Err(format!(
+                    "was built for version {version} of the plugin interface, and this unspool runs {VERSION}; rebuild it, or use an unspool of that version"
+                ));
+            }
+            None => return Err(format!("is a component, but not a plugin: it must export `{INTERFACE}@{VERSION}.0`")),
+        };
+        let prepare = || {
+            let mut linker = Linker::new(engine);
+            imports::link(&mut linker)?;
+            if shape.imports(engine).any(|(name, _)| name.starts_with("wasi:")) {
+                wasi::link(&mut linker)?;
+            }
+            linker.instantiate_pre(&component)
+        };
+        let prepared =
+            prepare().map_err(|error| format!("needs something that the sandbox does not provide: {error}"))?;
+        let interface = component.get_export_index(None, interface).expect("the name came from its exports");
+        Ok(Self { prepared, interface })
+    }
+
+    fn start(&self, terms: &Arc<Terms>) -> Result<(Store<Sandbox>, Instance), String> {
+        let mut store = Sandbox::store(self.prepared.engine(), terms);
+        let instance = self.prepared.instantiate(&mut store).map_err(|error| failed_to("start", &mut store, &error))?;
+        store.data_mut().restart_clock();
+        Ok((store, instance))
+    }
+
+    fn function<Params, Return>(
+        &self,
+        store: &mut Store<Sandbox>,
+        instance: Instance,
+        name: &str,
+    ) -> Result<TypedFunc<Params, Return>, String>
+    where
+        Params: ComponentNamedList + Lower,
+        Return: ComponentNamedList + Lift,
+    {
+        let index = self.prepared.component().get_export_index(Some(&self.interface), name);
+        let function = index.and_then(|index| instance.get_typed_func(&mut *store, index).ok());
+        function.ok_or_else(|| {
+            format!("plugin `{}` lacks `{name}` as `{INTERFACE}@{VERSION}.0` declares it", store.data().terms.name)
+        })
+    }
+}
+
+fn compile(engine: &Engine, name: &str, code: &Code) -> wasmtime::Result<Component> {
+    let compiler = BuildHasherDefault::<DefaultHasher>::new().hash_one(engine.precompile_compatibility_hash());
+    let (cache, key) = (Cache::open(), format!("{}-{compiler:016x}.cwasm", code.sha256));
+    #[expect(unsafe_code)]
+    // SAFETY: the cache is private to this user, and holds only what `serialize` gave, never rewritten in place.
+    let cached = cache.as_ref().and_then(|cache| unsafe { Component::deserialize_file(engine, cache.path(&key)) }.ok());
+    if let Some(component) = cached {
+        return Ok(component);
+    }
+    if code.bytes.len() as u64 > LARGE.as_u64() {
+        tracing::info!(
+            "compiling `{}` ({}); later runs take it from the cache",
+            Printable(name),
+            ByteSize(code.bytes.len() as u64)
+        );
+    }
+    let component = Component::from_binary(engine, &code.bytes)?;
+    if let Some(Err(error)) =
+        cache.map(|cache| cache.store(&key, &component.serialize().map_err(std::io::Error::other)?))
+    {
+        tracing::debug!("cannot cache `{}`: {error}", Printable(name));
+    }
+    Ok(component)
+}
+
+fn failed_to(action: &str, store: &mut Store<Sandbox>, error: &wasmtime::Error) -> String {
+    match store.data_mut().explain(error) {
+        Interruption::Crash(cause) => format!("{cause} (while asked to {action})"),
+        Interruption::Halt => unreachable!("only `emit` halts, and it is refused outside `process` and `flush`"),
+    }
+}
+
+impl Runtime for Compiled {
+    fn describe(&self, terms: &Arc<Terms>) -> Result<Description, String> {
+        let (mut store, instance) = self.start(terms)?;
+        let describe = self.function::<(), (WitDescription,)>(&mut store, instance, "describe")?;
+        let (described,) =
+            describe.call(&mut store, ()).map_err(|error| failed_to("describe itself", &mut store, &error))?;
+        let WitDescription { name, version, summary, options_schema, every_record } = described;
+        Ok(Description { name, version, summary, options_schema, every_record })
+    }
+
+    fn instantiate(&self, terms: &Arc<Terms>, options: &str) -> Result<(Box<dyn Step>, bool), Refusal> {
+        let (mut store, instance) = self.start(terms)?;
+        let configure =
+            self.function::<(&str,), (Result<WitConfigured, WitBadOptions>,)>(&mut store, instance, "configure")?;
+        let (answer,) = configure
+            .call(&mut store, (options,))
+            .map_err(|error| failed_to("take its options", &mut store, &error))?;
+        let configured = answer
+            .map_err(|bad| Refusal { path: bad.path, message: shortened(bad.message.as_bytes()).into_owned() })?;
+        let process = *self.function::<(WitBatch,), ()>(&mut store, instance, "process")?.func();
+        let flush = self.function(&mut store, instance, "flush")?;
+        // By default one transfer may be 128 MiB, which is less than a record may be.
+        store.set_hostcall_fuel(usize::try_from(terms.limits.memory.as_u64()).unwrap_or(usize::MAX));
+        Ok((Box::new(Running { store, process, flush, contract: Contract::new(terms) }), configured.stateful))
+    }
+}
+
+struct Running {
+    store: Store<Sandbox>,
+    /// Untyped, because its type borrows the batch.
+    process: wasmtime::component::Func,
+    flush: TypedFunc<(), ()>,
+    contract: Contract,
+}
+
+impl Running {
+    fn call(
+        &mut self,
+        records: usize,
+        results: &mut dyn Results,
+        enter: impl FnOnce(&mut Store<Sandbox>) -> wasmtime::Result<()>,
+    ) -> Result<(), Interruption> {
+        self.contract.begin(records);
+        self.store.data_mut().restart_clock();
+        let outcome = Call { contract: &mut self.contract, results }.serve(|| enter(&mut self.store));
+        outcome.map_err(|error| self.store.data_mut().explain(&error))
+    }
+}
+
+impl Step for Running {
+    fn process(&mut self, Records { data, ends }: Records, results: &mut dyn Results) -> Result<(), Interruption> {
+        let process = self.process;
+        self.call(ends.len(), results, |store| {
+            process.typed::<(WitBatch,), ()>(&*store)?.call(store, (WitBatch { data, ends },))
+        })
+    }
+
+    fn flush(&mut self, results: &mut dyn Results) -> Result<(), Interruption> {
+        let flush = self.flush;
+        self.call(0, results, |store| flush.call(store, ()))
+    }
+}
+
+#[derive(ComponentType, Lift)]
+#[component(record)]
+struct WitDescription {
+    name: String,
+    version: String,
+    summary: String,
+    #[component(name = "options-schema")]
+    options_schema: String,
+    #[component(name = "every-record")]
+    every_record: bool,
+}
+
+#[derive(ComponentType, Lift)]
+#[component(record)]
+struct WitConfigured {
+    stateful: bool,
+}
+
+#[derive(ComponentType, Lift)]
+#[component(record)]
+struct WitBadOptions {
+    path: Option<String>,
+    message: String,
+}
+
+#[derive(ComponentType, Lower)]
+#[component(record)]
+struct WitBatch<'a> {
+    data: &'a [u8],
+    ends: &'a [u32],
+}

@@ -1,0 +1,124 @@
+//! The `host` interface of `wit/plugin.wit`. It is linked by hand, because generated bindings would
+//! copy every list out of the guest's memory.
+
+use std::time::Instant;
+
+use scoped_tls_hkt::scoped_thread_local;
+use unspool_sdk::{Level, Records};
+use wasmtime::StoreContextMut;
+use wasmtime::component::{ComponentType, Lift, Linker, WasmList, WasmStr};
+
+use super::contract::{Contract, shortened};
+use super::sandbox::Sandbox;
+use crate::step::{Interruption, Remark, Results};
+
+const INTERFACE: &str = "unspool:plugin/host@1.0.0";
+
+/// What the guest's calls act on during one `process` or `flush`.
+pub struct Call<'a> {
+    pub contract: &'a mut Contract,
+    pub results: &'a mut dyn Results,
+}
+
+// A store cannot hold a borrow. The thread can, for as long as it is inside the guest.
+scoped_thread_local!(static mut CALL: for<'a> &'a mut (dyn Serving + 'a));
+
+trait Serving {
+    fn parts(&mut self) -> (&mut Contract, &mut dyn Results);
+}
+
+impl Serving for Call<'_> {
+    fn parts(&mut self) -> (&mut Contract, &mut dyn Results) {
+        (self.contract, self.results)
+    }
+}
+
+impl Call<'_> {
+    /// Serves the guest's calls while `enter` runs it.
+    pub fn serve<T>(mut self, enter: impl FnOnce() -> T) -> T {
+        CALL.set(&mut self, enter)
+    }
+}
+
+#[derive(Clone, Copy, ComponentType, Lift)]
+#[component(enum)]
+#[repr(u8)]
+#[expect(dead_code, reason = "the guest constructs them")]
+enum WitLevel {
+    #[component(name = "debug")]
+    Debug,
+    #[component(name = "info")]
+    Info,
+    #[component(name = "warn")]
+    Warn,
+    #[component(name = "error")]
+    Error,
+}
+
+type Guest<'a> = StoreContextMut<'a, Sandbox>;
+
+pub fn link(linker: &mut Linker<Sandbox>) -> wasmtime::Result<()> {
+    let mut host = linker.instance(INTERFACE)?;
+    host.func_wrap("emit", emit)?;
+    for (name, kind) in [("reject", Remark::Reject), ("skip", Remark::Skip), ("note", Remark::Note)] {
+        host.func_wrap(name, move |guest, (index, reason): (u32, WasmStr)| remark(guest, index, kind, Some(reason)))?;
+    }
+    host.func_wrap("hold", |guest, (index,): (u32,)| remark(guest, index, Remark::Hold, None))?;
+    host.func_wrap("log", |guest: Guest, (level, message): (WitLevel, WasmStr)| {
+        let level = [Level::Debug, Level::Info, Level::Warn, Level::Error][level as usize];
+        guest.data().terms.log.write(level, message.to_str(&guest)?.as_bytes());
+        Ok(())
+    })?;
+    host.func_wrap("explain-crash", |mut guest: Guest, (message,): (WasmStr,)| {
+        guest.data_mut().last_words = Some(shortened(message.to_str(&guest)?.as_bytes()).into_owned());
+        Ok(())
+    })
+}
+
+fn emit(
+    mut guest: Guest,
+    (data, ends, origins, finished): (WasmList<u8>, WasmList<u32>, WasmList<u32>, u32),
+) -> wasmtime::Result<()> {
+    require_call(&mut guest)?;
+    let (records, origins) =
+        (Records { data: data.as_le_slice(&guest), ends: ends.as_le_slice(&guest) }, origins.as_le_slice(&guest));
+    let outcome = CALL.with(|call| {
+        let (contract, results) = call.parts();
+        let has_progressed = finished > contract.finished();
+        let records = contract.emit(records, origins, finished)?;
+        let checked_at = Instant::now();
+        Ok::<_, String>((results.emit(records, origins, finished), checked_at, has_progressed))
+    });
+    let sandbox = guest.data_mut();
+    let (flow, checked_at, has_progressed) = outcome.map_err(|deed| sandbox.crash(&deed))?;
+    flow.map_err(|halt| sandbox.interrupt(Interruption::from(halt)))?;
+    if has_progressed {
+        sandbox.restart_clock();
+    } else {
+        // Checking its output is the guest's time; what happens downstream is not.
+        sandbox.deadline += checked_at.elapsed();
+    }
+    Ok(())
+}
+
+fn remark(mut guest: Guest, index: u32, remark: Remark, reason: Option<WasmStr>) -> wasmtime::Result<()> {
+    require_call(&mut guest)?;
+    let reason = reason.map(|reason| reason.to_str(&guest)).transpose()?.unwrap_or_default();
+    let outcome = CALL.with(|call| {
+        let (contract, results) = call.parts();
+        if contract.remark(index, remark)? {
+            results.remark(index, remark, &shortened(reason.as_bytes()));
+        }
+        Ok::<_, String>(())
+    });
+    outcome.map_err(|deed| guest.data_mut().crash(&deed))
+}
+
+/// A step that starts up inside another's `emit` finds no call: that one's is taken while it lasts.
+fn require_call(guest: &mut Guest) -> wasmtime::Result<()> {
+    if CALL.is_set() {
+        Ok(())
+    } else {
+        Err(guest.data_mut().crash("broke the interface: it gave results outside `process` and `flush`"))
+    }
+}

@@ -1,0 +1,145 @@
+//! The engine, and the state that keeps one instance within its memory and time.
+
+use std::sync::{Arc, LazyLock};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use wasmtime::{Config, Engine, ResourceLimiter, Store, Trap, UpdateDeadline};
+
+use super::Terms;
+use super::wasi::Wasi;
+use crate::limits::WASM_STACK;
+use crate::step::Interruption;
+
+/// How often a running guest looks at the clock.
+const TICK: Duration = Duration::from_millis(20);
+
+/// Each takes host memory that the guest's own limit does not see. Python needs a few dozen.
+const MAX_INSTANCES: usize = 200;
+pub const MAX_HANDLES: usize = 10_000;
+
+/// How much `describe` and `configure` may hand to the host.
+const MAX_REPLY: usize = 4 << 20;
+
+pub fn engine() -> Result<&'static Engine, String> {
+    static ENGINE: LazyLock<Result<Engine, String>> = LazyLock::new(|| {
+        let mut config = Config::new();
+        config
+            .epoch_interruption(true)
+            .max_wasm_stack(WASM_STACK)
+            .wasm_backtrace_max_frames(None)
+            .generate_address_map(false);
+        let engine = Engine::new(&config).map_err(|error| error.to_string())?;
+        let ticking = engine.clone();
+        let tick = move || {
+            loop {
+                thread::sleep(TICK);
+                ticking.increment_epoch();
+            }
+        };
+        thread::Builder::new().name("epoch".to_owned()).spawn(tick).map_err(|error| error.to_string())?;
+        Ok(engine)
+    });
+    ENGINE.as_ref().map_err(|cause| format!("cannot be run: the sandbox did not start: {cause}"))
+}
+
+/// The host's side of one instance. A trap poisons a store, so each instance has its own.
+pub struct Sandbox {
+    pub terms: Arc<Terms>,
+    /// Made when the guest first uses it.
+    pub wasi: Option<Wasi>,
+    pub deadline: Instant,
+    /// What the guest said it was about to trap for.
+    pub last_words: Option<String>,
+    memory: usize,
+    /// Why the host is making the guest trap.
+    interruption: Option<Interruption>,
+}
+
+impl Sandbox {
+    pub fn store(engine: &Engine, terms: &Arc<Terms>) -> Store<Self> {
+        let deadline = Instant::now() + terms.limits.timeout;
+        let sandbox =
+            Self { terms: terms.clone(), wasi: None, deadline, last_words: None, memory: 0, interruption: None };
+        let mut store = Store::new(engine, sandbox);
+        store.limiter(|sandbox| sandbox);
+        store.set_max_component_handles(MAX_HANDLES);
+        store.set_hostcall_fuel(MAX_REPLY);
+        store.set_epoch_deadline(1);
+        store.epoch_deadline_callback(|mut store| {
+            store.data_mut().check_time(Instant::now()).map(|()| UpdateDeadline::Continue(1))
+        });
+        store
+    }
+
+    /// Gives the guest its full time again.
+    pub fn restart_clock(&mut self) {
+        self.deadline = Instant::now() + self.terms.limits.timeout;
+    }
+
+    /// Traps if the guest may not run until `moment`.
+    pub fn check_time(&mut self, moment: Instant) -> wasmtime::Result<()> {
+        if moment <= self.deadline {
+            return Ok(());
+        }
+        let limit = humantime::format_duration(self.terms.limits.timeout);
+        Err(self.crash(&format!("needed more than its time limit of {limit}; raise `limits.timeout` to allow more")))
+    }
+
+    /// Makes the guest trap. `deed` completes the sentence "plugin NAME ...".
+    pub fn crash(&mut self, deed: &str) -> wasmtime::Error {
+        self.interrupt(Interruption::Crash(format!("plugin `{}` {deed}", self.terms.name)))
+    }
+
+    pub fn interrupt(&mut self, interruption: Interruption) -> wasmtime::Error {
+        self.interruption.get_or_insert(interruption);
+        wasmtime::Error::msg("interrupted by the host")
+    }
+
+    /// Says why a call into the guest failed.
+    pub fn explain(&mut self, error: &wasmtime::Error) -> Interruption {
+        let deed = match (self.last_words.take(), error.downcast_ref::<Trap>()) {
+            (Some(words), _) => words,
+            (_, Some(Trap::StackOverflow)) => format!("overflowed its stack limit of {} KiB", WASM_STACK >> 10),
+            (_, Some(Trap::MemoryOutOfBounds)) => {
+                "overflowed its stack limit, or reached outside its memory".to_owned()
+            }
+            _ => format!("crashed: {}", error.root_cause()),
+        };
+        self.crash(&deed);
+        self.interruption.take().expect("it was set just now, if not before")
+    }
+
+    fn grow(&mut self, bytes: usize) -> wasmtime::Result<bool> {
+        let limit = self.terms.limits.memory;
+        self.memory = self.memory.saturating_add(bytes);
+        if self.memory as u64 > limit.as_u64() {
+            return Err(self
+                .crash(&format!("needed more than its memory limit of {limit}; raise `limits.memory` to allow more")));
+        }
+        Ok(true)
+    }
+}
+
+/// wasmtime's own limiter counts each memory apart; this one caps their sum, with the tables.
+impl ResourceLimiter for Sandbox {
+    fn memory_growing(&mut self, current: usize, desired: usize, _maximum: Option<usize>) -> wasmtime::Result<bool> {
+        self.grow(desired - current)
+    }
+
+    fn table_growing(&mut self, current: usize, desired: usize, _maximum: Option<usize>) -> wasmtime::Result<bool> {
+        self.grow((desired - current).saturating_mul(size_of::<usize>()))
+    }
+
+    fn instances(&self) -> usize {
+        MAX_INSTANCES
+    }
+
+    fn tables(&self) -> usize {
+        MAX_INSTANCES
+    }
+
+    fn memories(&self) -> usize {
+        MAX_INSTANCES
+    }
+}

@@ -1,0 +1,92 @@
+//! Accepts connections, and bounds how many there are and how long a silent peer can hold one.
+//! `axum::serve` does neither.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, bail};
+use hyper::server::conn::http1;
+use hyper_util::rt::{TokioIo, TokioTimer};
+use hyper_util::server::graceful::GracefulShutdown;
+use hyper_util::service::TowerToHyperService;
+use tokio::net::{TcpListener, TcpStream};
+use tokio::sync::Semaphore;
+use tokio_io_timeout::TimeoutWriter;
+
+use super::Service;
+use super::http::{self, HttpSettings};
+
+const MAX_CONNECTIONS: usize = 4096;
+const MAX_BUFFER: usize = 64 << 10;
+
+/// How long a connection may wait for its next request's headers.
+const IDLE: Duration = Duration::from_secs(75);
+
+pub struct HttpServer {
+    listener: TcpListener,
+    settings: HttpSettings,
+    token: Option<String>,
+}
+
+impl HttpServer {
+    pub async fn bind(settings: HttpSettings) -> anyhow::Result<Self> {
+        let token = settings.token()?;
+        let cannot_listen = || format!("cannot listen on {}; choose another address with `--listen`", settings.listen);
+        let address = tokio::net::lookup_host(&settings.listen)
+            .await
+            .with_context(cannot_listen)?
+            .next()
+            .with_context(cannot_listen)?;
+        if !address.ip().is_loopback() && token.is_none() && !settings.no_auth {
+            bail!(
+                "{address} is open to other machines; set UNSPOOL_TOKEN or `--token-file` to require a bearer token, or pass `--no-auth`"
+            );
+        }
+        Ok(Self { listener: TcpListener::bind(address).await.with_context(cannot_listen)?, settings, token })
+    }
+
+    pub(super) async fn serve(self, service: Arc<Service>) {
+        if let Ok(address) = self.listener.local_addr() {
+            tracing::info!("listening on http://{address}");
+        }
+        let patience = self.settings.request_timeout;
+        let routes = TowerToHyperService::new(http::routes(service.clone(), self.settings, self.token));
+        let (open, slots) = (GracefulShutdown::new(), Arc::new(Semaphore::new(MAX_CONNECTIONS)));
+        let mut builder = http1::Builder::new();
+        builder.timer(TokioTimer::new()).header_read_timeout(IDLE).max_buf_size(MAX_BUFFER);
+        loop {
+            let accept = async { (slots.clone().acquire_owned().await, accept(&self.listener).await) };
+            let (slot, stream) = tokio::select! {
+                accepted = accept => accepted,
+                () = service.stopped() => break,
+            };
+            let mut stream = TimeoutWriter::new(stream);
+            stream.set_timeout(Some(patience));
+            let connection = open.watch(builder.serve_connection(TokioIo::new(Box::pin(stream)), routes.clone()));
+            tokio::spawn(async move {
+                if let Err(error) = connection.await {
+                    tracing::debug!("connection ended: {error}");
+                }
+                drop(slot);
+            });
+        }
+        drop(self.listener);
+        // A request has this long to be processed, and as long again to be read.
+        if tokio::time::timeout(2 * patience, open.shutdown()).await.is_err() {
+            tracing::warn!("closing connections that did not finish in time");
+        }
+    }
+}
+
+async fn accept(listener: &TcpListener) -> TcpStream {
+    loop {
+        match listener.accept().await.and_then(|(stream, _)| stream.set_nodelay(true).map(|()| stream)) {
+            Ok(stream) => return stream,
+            Err(error) => {
+                // Most likely out of descriptors, which closing connections will free.
+                tracing::warn!("cannot accept a connection: {error}");
+                tokio::time::sleep(Duration::from_millis(100)).await;
+            }
+        }
+    }
+}

@@ -1,0 +1,296 @@
+//! The HTTP endpoints.
+
+use std::io;
+use std::num::NonZeroU16;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::Duration;
+
+use anyhow::{Context, ensure};
+use axum::Router;
+use axum::body::{Body, Bytes, HttpBody};
+use axum::extract::{Request, State};
+use axum::http::header::{
+    AUTHORIZATION, CONTENT_ENCODING, CONTENT_LENGTH, CONTENT_TYPE, RETRY_AFTER, WWW_AUTHENTICATE,
+};
+use axum::http::{HeaderMap, StatusCode};
+use axum::response::{IntoResponse, Response};
+use axum::routing::{get, post};
+use bytesize::ByteSize;
+use futures_util::{StreamExt, stream};
+use serde_json::json;
+use subtle::ConstantTimeEq;
+use tempfile::SpooledData;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use tokio_util::io::ReaderStream;
+
+use super::spool::Spool;
+use super::{Processed, Service, metrics};
+use crate::{Error, Failure, Input, Outcome};
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "HTTP")]
+pub struct HttpSettings {
+    /// The address to listen on; beyond loopback, it needs a token or --no-auth
+    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8080")]
+    pub(super) listen: String,
+    /// Require the bearer token in this file; or set it in UNSPOOL_TOKEN
+    #[arg(long, value_name = "FILE")]
+    token_file: Option<PathBuf>,
+    /// Listen beyond loopback without a token
+    #[arg(long, conflicts_with = "token_file")]
+    pub(super) no_auth: bool,
+    /// The largest request body, before and after decompression; beyond it, 413
+    #[arg(long, value_name = "SIZE", default_value = "16MiB")]
+    max_body: ByteSize,
+    /// The largest reply; beyond it, 413
+    #[arg(long, value_name = "SIZE", default_value = "1GiB")]
+    max_reply: ByteSize,
+    /// How many requests may be in hand at once; beyond it, 503
+    #[arg(long, value_name = "N", default_value = "128")]
+    max_requests: NonZeroU16,
+    /// How long a request may take to arrive and be processed; beyond it, 408
+    #[arg(long, value_name = "TIME", default_value = "30s", value_parser = humantime::parse_duration)]
+    pub(super) request_timeout: Duration,
+}
+
+impl HttpSettings {
+    /// Never from a flag, which any user of the machine could read.
+    pub(super) fn token(&self) -> anyhow::Result<Option<String>> {
+        let read =
+            |path: &PathBuf| std::fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()));
+        let token = self.token_file.as_ref().map(read).transpose()?.or_else(|| std::env::var("UNSPOOL_TOKEN").ok());
+        let token = token.map(|token| token.trim_start_matches('\u{feff}').trim().to_owned());
+        ensure!(token.as_deref() != Some(""), "the bearer token is empty");
+        Ok(token)
+    }
+}
+
+struct Endpoints {
+    service: Arc<Service>,
+    settings: HttpSettings,
+    token: Option<String>,
+    in_hand: Arc<Semaphore>,
+}
+
+pub fn routes(service: Arc<Service>, settings: HttpSettings, token: Option<String>) -> Router {
+    let in_hand = Arc::new(Semaphore::new(settings.max_requests.get().into()));
+    Router::new()
+        .route("/v1/process", post(process))
+        .route("/metrics", get(show_metrics))
+        .route("/healthz", get(health))
+        .with_state(Arc::new(Endpoints { service, settings, token, in_hand }))
+}
+
+async fn health(State(endpoints): State<Arc<Endpoints>>) -> Result<&'static str, Refusal> {
+    #[cfg(feature = "nats")]
+    if endpoints.service.broker.as_ref().is_some_and(|broker| !broker.is_connected()) {
+        return Err(Refusal::new(StatusCode::SERVICE_UNAVAILABLE, "the broker is out of reach; reconnecting"));
+    }
+    drop(endpoints);
+    Ok("ok\n")
+}
+
+async fn show_metrics(State(endpoints): State<Arc<Endpoints>>, headers: HeaderMap) -> Result<Response, Refusal> {
+    endpoints.authorize(&headers)?;
+    Ok(([(CONTENT_TYPE, metrics::CONTENT_TYPE)], endpoints.service.metrics.render()).into_response())
+}
+
+async fn process(State(endpoints): State<Arc<Endpoints>>, request: Request) -> Response {
+    let limit = endpoints.settings.request_timeout;
+    let too_slow = |_| {
+        let message = format!("the request took over {}; raise `--request-timeout`", humantime::format_duration(limit));
+        Err(Refusal::new(StatusCode::REQUEST_TIMEOUT, message))
+    };
+    let response =
+        tokio::time::timeout(limit, endpoints.process(request)).await.unwrap_or_else(too_slow).into_response();
+    endpoints.service.metrics.add_request(response.status().as_u16());
+    response
+}
+
+impl Endpoints {
+    fn authorize(&self, headers: &HeaderMap) -> Result<(), Refusal> {
+        let Some(token) = &self.token else { return Ok(()) };
+        let given = headers.get(AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
+        match given {
+            Some((scheme, given))
+                if scheme.eq_ignore_ascii_case("bearer")
+                    && bool::from(given.trim().as_bytes().ct_eq(token.as_bytes())) =>
+            {
+                Ok(())
+            }
+            _ => Err(Refusal::new(StatusCode::UNAUTHORIZED, "send the token as `Authorization: Bearer TOKEN`")),
+        }
+    }
+
+    async fn process(&self, request: Request) -> Result<Response, Refusal> {
+        self.authorize(request.headers())?;
+        if request.headers().get(CONTENT_ENCODING).is_some_and(|name| {
+            !["gzip", "x-gzip", "zstd", "identity"]
+                .iter()
+                .any(|known| name.as_bytes().eq_ignore_ascii_case(known.as_bytes()))
+        }) {
+            return Err(Refusal::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, "the body may be plain, gzip or zstd"));
+        }
+        let busy = |_| {
+            Refusal::new(
+                StatusCode::SERVICE_UNAVAILABLE,
+                "too many requests are in hand; try again, or raise `--max-requests`",
+            )
+        };
+        let slot = self.in_hand.clone().try_acquire_owned().map_err(busy)?;
+        let body = self.read(request.into_body()).await?;
+
+        // If this request is given up, its work stops too; its slot is only free once it has.
+        let abandonment = RaiseOnDrop(Arc::default());
+        let (service, is_abandoned) = (self.service.clone(), abandonment.0.clone());
+        let (max_body, max_reply) = (self.settings.max_body.as_u64(), self.settings.max_reply.as_u64());
+        let work = self.service.pool.run(move |worker| {
+            let (pipeline, input) =
+                (service.watcher.pipeline().current(), Input::bytes("request", &body).at_most(max_body));
+            let mut processed = super::process(&pipeline, input, worker, max_reply, &is_abandoned);
+            let mut are_filed = processed.letters.len() == 0;
+            if processed.outcome.result.is_ok() && !are_filed {
+                processed.outcome.result = service
+                    .file_letters(&mut processed.letters)
+                    .map(|done| are_filed = done)
+                    .map_err(Error::DeadLetters);
+            }
+            (processed, are_filed, pipeline, slot)
+        });
+        let (Processed { records, letters, outcome }, are_filed, pipeline, slot) =
+            work.await.ok_or_else(|| Refusal::internal("the run failed"))?;
+        let Outcome { report, result } = outcome;
+        let skipped: u64 = report.steps.iter().map(|step| step.skipped.total()).sum();
+        let counts = [
+            ("unspool-records", report.written),
+            ("unspool-failed", report.failed()),
+            ("unspool-dead-letters", report.dead_letters),
+            ("unspool-skipped", skipped),
+            (CONTENT_LENGTH.as_str(), records.len()),
+        ];
+        self.service.metrics.add_run(report);
+        result.map_err(|error| self.refuse(error))?;
+        if !are_filed {
+            self.publish_letters(letters).await?;
+        }
+        let response = Response::builder()
+            .header(CONTENT_TYPE, "application/x-ndjson")
+            .header("unspool-pipeline", pipeline.digest());
+        let response = counts.into_iter().fold(response, |response, (name, count)| response.header(name, count));
+        response.body(reply_body(records, slot).map_err(Refusal::internal)?).map_err(Refusal::internal)
+    }
+
+    async fn read(&self, body: Body) -> Result<Vec<u8>, Refusal> {
+        let limit = self.settings.max_body.as_u64();
+        if body.size_hint().lower() > limit {
+            return Err(self.refuse(Error::InputTooLarge(limit)));
+        }
+        let (mut pieces, mut bytes) = (body.into_data_stream(), Vec::new());
+        while let Some(piece) = pieces.next().await {
+            bytes.extend_from_slice(
+                &piece.map_err(|error| {
+                    Refusal::new(StatusCode::BAD_REQUEST, format!("the body is incomplete: {error}"))
+                })?,
+            );
+            if bytes.len() as u64 > limit {
+                return Err(self.refuse(Error::InputTooLarge(limit)));
+            }
+        }
+        Ok(bytes)
+    }
+
+    /// With no file, dead letters are only possible because there is a broker.
+    async fn publish_letters(&self, letters: Spool) -> Result<(), Refusal> {
+        #[cfg(feature = "nats")]
+        if let Some(broker) = &self.service.broker {
+            return broker
+                .publish_letters(letters)
+                .await
+                .map_err(|error| Refusal::internal(format!("cannot publish dead letters: {error:#}")));
+        }
+        Err(Refusal::internal(format!("{} bytes of dead letters have nowhere to go", letters.len())))
+    }
+
+    fn refuse(&self, error: Error) -> Refusal {
+        match error {
+            Error::Stopped(failure) => Refusal {
+                status: StatusCode::UNPROCESSABLE_ENTITY,
+                message: failure.to_string(),
+                failure: Some(failure),
+            },
+            Error::InputTooLarge(_) => {
+                let message = format!(
+                    "the body, or what it decompresses to, is larger than {}; raise `--max-body`",
+                    self.settings.max_body
+                );
+                Refusal::new(StatusCode::PAYLOAD_TOO_LARGE, message)
+            }
+            Error::Output(cause) | Error::DeadLetters(cause) if cause.kind() == io::ErrorKind::FileTooLarge => {
+                let message = format!(
+                    "the reply would be larger than {}; send less, or raise `--max-reply`",
+                    self.settings.max_reply
+                );
+                Refusal::new(StatusCode::PAYLOAD_TOO_LARGE, message)
+            }
+            other => Refusal::internal(other),
+        }
+    }
+}
+
+/// The request keeps its slot until the last byte is handed to the connection.
+fn reply_body(records: Spool, slot: OwnedSemaphorePermit) -> io::Result<Body> {
+    let pieces = match records.into_data()? {
+        SpooledData::InMemory(bytes) => stream::iter([Ok(Bytes::from(bytes.into_inner()))]).left_stream(),
+        SpooledData::OnDisk(file) => {
+            ReaderStream::with_capacity(tokio::fs::File::from_std(file), 256 << 10).right_stream()
+        }
+    };
+    Ok(Body::from_stream(pieces.inspect(move |_| {
+        let _held = &slot;
+    })))
+}
+
+struct RaiseOnDrop(Arc<AtomicBool>);
+
+impl Drop for RaiseOnDrop {
+    fn drop(&mut self) {
+        self.0.store(true, Relaxed);
+    }
+}
+
+/// A reply that is not records: `{"error": ...}`, and for a 422 the failure's own fields.
+struct Refusal {
+    status: StatusCode,
+    message: String,
+    failure: Option<Box<Failure>>,
+}
+
+impl Refusal {
+    fn new(status: StatusCode, message: impl ToString) -> Self {
+        Self { status, message: message.to_string(), failure: None }
+    }
+
+    fn internal(cause: impl std::fmt::Display) -> Self {
+        tracing::error!("a request failed: {cause}");
+        Self::new(StatusCode::INTERNAL_SERVER_ERROR, cause)
+    }
+}
+
+impl IntoResponse for Refusal {
+    fn into_response(self) -> Response {
+        let body = match self.failure {
+            Some(failure) => {
+                json!({ "error": self.message, "step": failure.step, "reason": failure.reason, "line": failure.line })
+            }
+            None => json!({ "error": self.message }),
+        };
+        let advice = match self.status {
+            StatusCode::UNAUTHORIZED => Some([(WWW_AUTHENTICATE, "Bearer")]),
+            StatusCode::SERVICE_UNAVAILABLE => Some([(RETRY_AFTER, "1")]),
+            _ => None,
+        };
+        (self.status, [(CONTENT_TYPE, "application/json")], advice, format!("{body}\n")).into_response()
+    }
+}

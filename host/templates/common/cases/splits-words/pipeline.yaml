@@ -1,0 +1,4 @@
+steps:
+  - type: ../../plugin-name.wasm
+    field: text
+    min_length: 2
