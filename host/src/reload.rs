@@ -36,10 +36,12 @@ impl Watcher {
     pub fn start(loader: Loader) -> Result<Self, LoadError> {
         let mut sources = Sources::default();
         let pipeline = LivePipeline::from(loader.load_noting(&mut sources)?);
+        let mut writers = Writers::new();
+        writers.follow(&sources);
         announce("running", &pipeline.current());
         let (requests, requested) = mpsc::channel();
         let counts = Arc::<[AtomicU64; 2]>::default();
-        let reloader = Reloader { loader, sources, pipeline: pipeline.clone(), counts: counts.clone() };
+        let reloader = Reloader { loader, sources, writers, pipeline: pipeline.clone(), counts: counts.clone() };
         let builder = thread::Builder::new().name("reload".to_owned()).stack_size(8 << 20);
         builder
             .spawn(move || reloader.watch(&requested))
@@ -66,24 +68,22 @@ impl Watcher {
 struct Reloader {
     loader: Loader,
     sources: Sources,
+    writers: Writers,
     pipeline: LivePipeline,
     counts: Arc<[AtomicU64; 2]>,
 }
 
 impl Reloader {
     fn watch(mut self, requested: &Receiver<()>) {
-        let mut writers = Writers::new();
         let mut last_look = self.sources.clone();
-        writers.follow(&self.sources);
         loop {
             let is_requested = match requested.recv_timeout(INTERVAL) {
                 Err(RecvTimeoutError::Disconnected) => return,
                 request => request.is_ok(),
             };
             let look = self.sources.now();
-            if is_requested || look != self.sources && look == last_look && !writers.have_open(&self.sources) {
+            if is_requested || look != self.sources && look == last_look && !self.writers.have_open(&self.sources) {
                 self.reload(is_requested);
-                writers.follow(&self.sources);
             }
             last_look = look;
         }
@@ -92,6 +92,7 @@ impl Reloader {
     fn reload(&mut self, is_requested: bool) {
         self.sources = Sources::default();
         let loaded = self.loader.load_noting(&mut self.sources).map_err(|error| error.summary());
+        self.writers.follow(&self.sources);
         // Written to while it was being read: the next look will find the change.
         if self.sources.now() != self.sources {
             return;

@@ -4,7 +4,8 @@ use crate::view::Span;
 use crate::{Json, Value};
 
 /// Most spans are short, and one fixed-size move of this many bytes beats a call to `memcpy`.
-pub(crate) const STRIDE: usize = 64;
+const STRIDE: usize = 64;
+const LONG_STRIDE: usize = 4 * STRIDE;
 
 /// A growing run of bytes that JSON is written to.
 #[derive(Clone, Default)]
@@ -15,6 +16,13 @@ pub struct Buffer {
 }
 
 impl Buffer {
+    /// A buffer that holds `value`, to copy from later.
+    pub fn of(value: impl Json) -> Self {
+        let mut buffer = Self::default();
+        buffer.write(value);
+        buffer
+    }
+
     /// Appends a value.
     #[inline(always)]
     pub fn write(&mut self, value: impl Json) {
@@ -24,8 +32,19 @@ impl Buffer {
     /// Appends one byte as it is.
     #[inline(always)]
     pub fn push(&mut self, byte: u8) {
-        *self.stride().first_mut().expect("a stride is not empty") = byte;
-        self.len += 1;
+        // Read before the store, which might alias it, so that a run of writes keeps it in a register.
+        let len = self.len;
+        match self.room.get_mut(len) {
+            Some(place) => *place = byte,
+            None => self.push_into_new_room(byte),
+        }
+        self.len = len + 1;
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn push_into_new_room(&mut self, byte: u8) {
+        self.extend(&[byte]);
     }
 
     /// Appends bytes as they are.
@@ -39,14 +58,44 @@ impl Buffer {
         self.len = end;
     }
 
+    /// Appends the contents of `other` as they are.
+    #[inline(always)]
+    pub fn append(&mut self, other: &Self) {
+        self.copy(other.span());
+    }
+
     #[inline(always)]
     pub(crate) fn copy(&mut self, span: Span) {
-        match span.onward().first_chunk() {
-            Some(stride) if span.len() <= STRIDE => {
-                *self.stride() = *stride;
-                self.len += span.len();
+        const HALF: usize = STRIDE / 2;
+        let len = self.len;
+        let place = self.room.get_mut(len..).and_then(<[u8]>::first_chunk_mut::<STRIDE>);
+        match (place, span.onward().first_chunk::<STRIDE>()) {
+            (Some(place), Some(stride)) if span.len() <= STRIDE => {
+                place[..HALF].copy_from_slice(&stride[..HALF]);
+                if span.len() > HALF {
+                    place[HALF..].copy_from_slice(&stride[HALF..]);
+                }
             }
-            _ => self.extend(span.bytes()),
+            _ => self.copy_long(span.onward(), span.len()),
+        }
+        self.len = len + span.len();
+    }
+
+    #[inline(never)]
+    fn copy_long(&mut self, onward: &[u8], len: usize) {
+        let place = self.room.get_mut(self.len..).and_then(<[u8]>::first_chunk_mut::<LONG_STRIDE>);
+        match (place, onward.first_chunk::<LONG_STRIDE>()) {
+            (Some(place), Some(strides)) if len <= LONG_STRIDE => {
+                // Piece by piece, or the compiler makes it a call after all.
+                let (place, strides) = (place.as_chunks_mut::<STRIDE>().0, strides.as_chunks().0);
+                place[0] = strides[0];
+                place[1] = strides[1];
+                if len > 2 * STRIDE {
+                    place[2] = strides[2];
+                    place[3] = strides[3];
+                }
+            }
+            _ => self.extend(&onward[..len]),
         }
     }
 
@@ -100,23 +149,16 @@ impl Buffer {
     }
 
     /// Ends a list whose elements were each followed by a comma.
-    #[inline]
+    #[inline(always)]
     pub fn close(&mut self, bracket: u8) {
-        self.len -= usize::from(self.bytes().ends_with(b","));
+        self.len -= usize::from(self.room.get(self.len.wrapping_sub(1)) == Some(&b','));
         self.push(bracket);
     }
 
-    #[inline(always)]
-    fn stride(&mut self) -> &mut [u8; STRIDE] {
-        if self.len + STRIDE > self.room.len() {
-            self.grow(self.len);
-        }
-        self.room[self.len..].first_chunk_mut().expect("there is room for a stride")
-    }
-
     #[cold]
+    #[inline(never)]
     fn grow(&mut self, needed: usize) {
-        let size = needed + needed / 4 + 4 * STRIDE;
+        let size = needed + needed / 4 + LONG_STRIDE;
         self.room.reserve_exact(size - self.room.len());
         self.room.resize(size, 0);
     }

@@ -8,9 +8,6 @@ pub trait Json {
     fn write_to(self, out: &mut Buffer);
 }
 
-/// `null`.
-pub const NULL: Option<bool> = None;
-
 /// A value that a function writes piece by piece.
 #[inline(always)]
 pub fn from_fn(write: impl FnOnce(&mut Buffer)) -> impl Json {
@@ -62,11 +59,11 @@ impl Json for Value<'_> {
 }
 
 impl<T: Json> Json for Option<T> {
-    #[inline]
+    #[inline(always)]
     fn write_to(self, out: &mut Buffer) {
         match self {
             Some(value) => out.write(value),
-            None => out.extend(b"null"),
+            None => out.write(Value::null()),
         }
     }
 }

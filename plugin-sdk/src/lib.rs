@@ -51,11 +51,11 @@ pub mod testing;
 mod view;
 
 pub use buffer::Buffer;
-pub use edit::{Conflict, Draft, Fanout, Keep, Merge, Selection, Slot};
+pub use edit::{Conflict, Draft, Fanout, Found, Keep, Merge, Selection, Slot};
 pub use error::{Error, Result};
 pub use json::Json;
 pub use output::{Level, Output};
 pub use path::{Path, Segment};
 pub use processor::Processor;
 pub use serde_json;
-pub use view::{KeyIndex, Kind, Member, Records, Text, Value};
+pub use view::{Elements, Items, KeyIndex, Kind, Member, Place, Records, Text, Value};

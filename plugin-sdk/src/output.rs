@@ -68,8 +68,13 @@ impl<'a> Output<'a> {
     /// Adds a record to the output.
     #[inline(always)]
     pub fn emit(&mut self, record: impl Json) {
+        self.gathered.data.write(record);
+        self.end_line();
+    }
+
+    #[inline(always)]
+    fn end_line(&mut self) {
         let Gathered { data, ends, origins, .. } = &mut self.gathered;
-        data.write(record);
         data.push(b'\n');
         ends.push(data.len() as u32);
         origins.push(self.current);
@@ -87,9 +92,15 @@ impl<'a> Output<'a> {
             self.emit(record);
             return Ok(());
         };
-        let mut scratch = std::mem::take(&mut self.gathered.scratch);
-        self.emit(scratch.load(record).slot(field)?.with(value));
-        self.gathered.scratch = scratch;
+        self.gathered.scratch.load(record);
+        self.emit_scratch_with(field, value)
+    }
+
+    #[inline(never)]
+    fn emit_scratch_with(&mut self, field: &Path, value: impl Json) -> Result<()> {
+        let Gathered { data, scratch, .. } = &mut self.gathered;
+        data.write(scratch.value().slot(field)?.with(value));
+        self.end_line();
         Ok(())
     }
 
@@ -97,7 +108,7 @@ impl<'a> Output<'a> {
     pub fn serialize(&mut self, record: &impl Serialize) -> Result<()> {
         let start = self.gathered.data.len();
         serde_json::to_writer(&mut self.gathered.data, record).inspect_err(|_| self.gathered.data.truncate(start))?;
-        self.emit(crate::json::from_fn(|_| {}));
+        self.end_line();
         Ok(())
     }
 

@@ -6,6 +6,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::Deserialize;
 
 use crate::Buffer;
+use crate::scan::Needle;
 use crate::view::Span;
 
 /// A place in a record: `a.b`, `a[0].b`, `a."x.y"`, a JSON Pointer such as `/a/b`, or `.` for the
@@ -22,8 +23,9 @@ pub struct Path {
 pub struct Segment {
     key: Option<String>,
     index: Option<usize>,
-    /// `"key":`
+    /// `,"key":`
     label: Buffer,
+    needle: Needle,
 }
 
 impl Path {
@@ -63,14 +65,15 @@ impl Segment {
     /// The member called `key`.
     pub fn of_key(key: &str) -> Self {
         let mut label = Buffer::default();
+        label.push(b',');
         label.write(key);
         label.push(b':');
-        Self { key: Some(key.to_owned()), index: None, label }
+        Self { key: Some(key.to_owned()), index: None, needle: Needle::new(&label.bytes()[1..]), label }
     }
 
     /// The item at `index`.
     pub fn of_index(index: usize) -> Self {
-        Self { key: None, index: Some(index), label: Buffer::default() }
+        Self { key: None, index: Some(index), label: Buffer::default(), needle: Needle::NONE }
     }
 
     /// The key it names in an object.
@@ -85,15 +88,24 @@ impl Segment {
         self.index
     }
 
+    /// `"key":`, if it names a key.
     #[inline(always)]
-    pub(crate) fn label(&self) -> Option<Span<'_>> {
-        self.key.is_some().then(|| self.label.span())
+    pub(crate) fn label(&self, after_comma: bool) -> Span<'_> {
+        self.label.span().slice(usize::from(!after_comma)..self.label.len())
     }
 
-    /// Whether the key cannot be written without escapes.
+    /// The label, if the key needs no escapes.
     #[inline(always)]
-    pub(crate) fn is_escaped(&self) -> bool {
-        self.key.as_ref().is_some_and(|key| key.len() + r#""":"#.len() != self.label.len())
+    pub(crate) fn plain_label(&self) -> Option<&[u8]> {
+        self.key
+            .as_ref()
+            .filter(|key| key.len() + r#","":"#.len() == self.label.len())
+            .map(|_| self.label(false).bytes())
+    }
+
+    #[inline(always)]
+    pub(crate) fn needle(&self) -> &Needle {
+        &self.needle
     }
 }
 

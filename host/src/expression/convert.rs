@@ -6,10 +6,10 @@ use base64::prelude::*;
 use cel::common::types::{CelBool, CelDouble, CelInt, CelList, CelMap, CelMapKey, CelNull, CelString, CelUInt};
 use cel::common::value::Val;
 use cel::objects::Key;
-use unspool_sdk::{Buffer, Kind, Value, json};
+use unspool_sdk::{Buffer, Kind, Value};
 
 /// Decoding recurses, and scans again at each level.
-const MAX_DEPTH: u32 = 128;
+const MAX_DEPTH: u32 = 100;
 
 /// What to do with a whole number that needs more than 64 bits.
 #[derive(Clone, Copy, PartialEq)]
@@ -57,7 +57,7 @@ fn number(text: &str, big: BigIntegers) -> Result<Box<dyn Val>, String> {
 pub fn encode(value: &cel::Value, out: &mut Buffer) -> Result<(), String> {
     use cel::Value::*;
     match value {
-        Null => out.write(json::NULL),
+        Null => out.write(Value::null()),
         Bool(truth) => out.write(*truth),
         Int(number) => out.write(*number),
         UInt(number) => out.write(*number),

@@ -7,19 +7,17 @@
 mod convert;
 mod field;
 mod formula;
+mod parse;
 mod program;
 mod rewrite;
 mod set;
 
-use cel::IdedExpr;
 use unspool_sdk::Value;
 
 pub use formula::Formula;
+use parse::parse;
 use program::Program;
 pub use set::set_step;
-
-/// The parser recurses, and so does all that follows it.
-const MAX_LENGTH: usize = 16 << 10;
 
 /// What is wrong with an expression.
 pub struct BadExpression {
@@ -53,21 +51,4 @@ impl Condition {
 
 fn cannot_evaluate(source: &str, cause: &str) -> String {
     format!("cannot evaluate `{source}`: {cause}")
-}
-
-fn parse(source: &str) -> Result<IdedExpr, BadExpression> {
-    if source.len() > MAX_LENGTH {
-        return Err(format!("an expression may be at most {MAX_LENGTH} bytes long").into());
-    }
-    program::environment().parser().parse(source).map_err(|errors| {
-        let Some(error) = errors.errors.first() else { return "this is not an expression".to_owned().into() };
-        let (line, column) = (error.pos.0.max(1).unsigned_abs(), error.pos.1.max(1).unsigned_abs());
-        let line_start: usize = source.split_inclusive('\n').take(line - 1).map(str::len).sum();
-        let offset =
-            source[line_start..].char_indices().nth(column - 1).map_or(source.len(), |(at, _)| line_start + at);
-        // The list of every token that could have come next helps no one.
-        let cause = error.msg.trim_start_matches("Syntax error: ");
-        let cause = cause.split_once(" expecting {").map_or(cause, |(cause, _)| cause);
-        BadExpression { message: format!("this is not a CEL expression: {cause}"), offset: Some(offset) }
-    })
 }

@@ -17,12 +17,16 @@ const COMPARISONS: &[&str] = &[EQUALS, NOT_EQUALS, LESS, LESS_EQUALS, GREATER, G
 const CONNECTIVES: &[&str] = &[LOGICAL_AND, LOGICAL_OR, LOGICAL_NOT];
 const TYPE_NAMES: &[&str] = &["bool", "bytes", "double", "int", "list", "map", "null_type", "string", "type", "uint"];
 
+/// A guard repeats what it guards, so guards within guards could multiply without end.
+const MAX_PARTS: usize = 50_000;
+
 type Rewritten = Result<IdedExpr, String>;
 
 pub struct Rewriter<'a> {
     items: &'a [String],
     /// The variables of the CEL loops that enclose the part being rewritten.
     bound: Vec<String>,
+    parts: usize,
     /// The fields met so far, and whether each one's value is needed.
     pub fields: Vec<(Field, bool)>,
     pub patterns: Vec<Regex>,
@@ -30,7 +34,7 @@ pub struct Rewriter<'a> {
 
 impl<'a> Rewriter<'a> {
     pub fn new(items: &'a [String]) -> Self {
-        Self { items, bound: Vec::new(), fields: Vec::new(), patterns: Vec::new() }
+        Self { items, bound: Vec::new(), parts: 0, fields: Vec::new(), patterns: Vec::new() }
     }
 
     /// An expression with the value of `source`.
@@ -50,6 +54,13 @@ impl<'a> Rewriter<'a> {
                 CONDITIONAL,
                 [self.is_surely(test, true)?, self.is_surely(then, wanted)?, self.is_surely(otherwise, wanted)?],
             )),
+            // No value need be decoded to know whether it is null.
+            Some((test @ (EQUALS | NOT_EQUALS), [left, IdedExpr { expr: Expr::Literal(LiteralValue::Null), .. }]))
+                if let Some(field) = self.field(left) =>
+            {
+                let is_known = self.variable(field, Reading::IsKnown);
+                Ok(if (test == NOT_EQUALS) == wanted { is_known } else { call(LOGICAL_NOT, [is_known]) })
+            }
             _ => {
                 let mut guards = self.guards(source, true)?;
                 let test = self.unguarded(source)?;
@@ -98,6 +109,10 @@ impl<'a> Rewriter<'a> {
     }
 
     fn unguarded(&mut self, source: &IdedExpr) -> Rewritten {
+        self.parts += 1;
+        if self.parts > MAX_PARTS {
+            return Err("the expression is too intricate; compute part of it in an earlier `set`".to_owned());
+        }
         if let Some(field) = self.field(source) {
             return Ok(self.variable(field, Reading::Value));
         }

@@ -5,7 +5,7 @@ use unspool_sdk::scan::{MAX_DEPTH, is_space};
 
 pub const NOT_UTF8: &str = "the text is not UTF-8: name its encoding with `--encoding`, such as `--encoding latin1`";
 pub const NEVER_CLOSED: &str = "the record is cut short: it is never closed";
-const CUT_OFF: &str = "the record is cut short: the input ends inside it; is the file complete?";
+const CUT_OFF: &str = "the record is cut short: the input ends inside it, so the file may be incomplete";
 
 /// How far past the damage a diagnosis may look, within its line.
 const LOOKAHEAD: usize = 200;

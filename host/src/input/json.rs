@@ -215,18 +215,20 @@ impl JsonReader {
                 other => break other,
             }
         };
-        // `[INFO] starting` is a line of text, not an array: it can still fail as one record.
-        let could_be_text = path.is_empty() && !matches!(pass.text.get(self.cursor.at), Some(b'{' | b'['));
         let is_large = (self.cursor.at - self.start.at) as u64 > KEPT_OF_DOCUMENT.as_u64();
-        *is_kept &= !is_large && (!walker.has_found_array() || could_be_text);
-        let can_fail_whole = *is_kept;
+        *is_kept &= !is_large && (!walker.has_found_array() || path.is_empty());
+        // `[INFO] starting` is a line of text, and `[[[...` a line nested too deep: no arrays to stream.
+        let is_no_array = matches!(event, Event::Damaged(Damage::TooDeep(_)))
+            || !matches!(pass.text.get(self.cursor.at), Some(b'{' | b'['));
+        let can_fail_whole = *is_kept && (!walker.has_found_array() || is_no_array);
+        let (is_kept, is_in_item) = (*is_kept, walker.is_in_item());
         let lacks_array = !walker.has_found_array();
-        if !can_fail_whole {
+        if !is_kept {
             self.start.at = self.cursor.at;
         }
         let (reason, place) = match event {
             Event::NeedsMore | Event::Item { .. } => {
-                if !can_fail_whole && !lacks_array {
+                if !is_kept && !lacks_array {
                     self.start = self.cursor;
                 }
                 return None;
@@ -250,6 +252,9 @@ impl JsonReader {
             Event::Damaged(damage) => {
                 let text = &pass.text[self.cursor.at..];
                 let cause = diagnosis::in_stream(text, damage, self.cursor.line);
+                if !is_in_item {
+                    self.cursor.advance(pass.text, pass.text.len().min(self.cursor.at + damage.offset()));
+                }
                 (format!("{cause}; a streamed array cannot be resumed"), self.cursor)
             }
         };

@@ -59,6 +59,10 @@ impl Walker {
         self.has_found_array
     }
 
+    pub fn is_in_item(&self) -> bool {
+        self.expects == Expect::Item
+    }
+
     pub fn next(&mut self, text: &[u8], cursor: &mut Cursor, path: &[Segment], checker: &mut Checker) -> Event {
         loop {
             if self.open.is_empty() && self.expects == Expect::CommaOrEnd {

@@ -4,6 +4,7 @@
 use std::borrow::Cow;
 
 use serde_json::Value as Json;
+use unspool_sdk::Path;
 
 use super::LoadError;
 use super::keys::{Entry, Keys, same_name, strings, suggest};
@@ -115,6 +116,12 @@ fn scalar(node: &Node, text: &str, style: Style, form: Form) -> Option<Result<St
         "number" | "any" if is_number => return Some(bounded(node, text, form)),
         "string" if !form.choices().is_empty() => {
             Json::from(form.choices().into_iter().find(|choice| same_name(choice, text))?).to_string()
+        }
+        "string"
+            if form.schema["format"] == "path"
+                && let Err(cause) = text.parse::<Path>() =>
+        {
+            return Some(Err(node.error(cause)));
         }
         "string" | "any" => Json::from(text).to_string(),
         _ => return None,

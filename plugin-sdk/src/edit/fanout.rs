@@ -1,7 +1,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::{Buffer, Path, Result, Selection, Slot, Value};
+use crate::{Buffer, Path, Place, Result, Selection, Slot, Value};
 
 /// Which of a record's other fields go with each piece of it.
 #[derive(Deserialize, JsonSchema)]
@@ -16,6 +16,7 @@ pub enum Keep {
 /// The shape of the records made from one field of a parent: what surrounds each piece, and where
 /// the piece goes.
 pub struct Fanout {
+    field: Path,
     into: Path,
     in_place: bool,
     /// What is kept of the parent; `None` for all of it, which needs no copy.
@@ -23,6 +24,19 @@ pub struct Fanout {
     /// Nothing of the parent can show in the result, so it need not be scanned.
     from_scratch: bool,
     selected: Buffer,
+    /// Where each item of the last array found ends, if the search came by them.
+    item_ends: Vec<u32>,
+}
+
+/// What a [`Fanout`] found in one record.
+pub struct Found<'a> {
+    /// What the record has at the field.
+    pub value: Option<Value<'a>>,
+    /// The record.
+    pub record: Value<'a>,
+    /// Where pieces go, if the whole record is kept.
+    into: Place<'a>,
+    has_item_ends: bool,
 }
 
 impl Fanout {
@@ -50,24 +64,76 @@ impl Fanout {
         });
         let passes_arrays = in_place && field.segments().iter().any(|segment| segment.index().is_some());
         let from_scratch = matches!(keep, Keep::Every(false)) && !passes_arrays;
-        Self { into: into.clone(), in_place, selection, from_scratch, selected: Buffer::default() }
+        Self {
+            field: field.clone(),
+            into: into.clone(),
+            in_place,
+            selection,
+            from_scratch,
+            selected: Buffer::default(),
+            item_ends: Vec::new(),
+        }
     }
 
-    /// The place for each piece. `found` is what `record` has at the field.
-    #[inline]
-    pub fn slot<'a>(&'a mut self, record: Value<'a>, found: Option<Value>) -> Result<Slot<'a>> {
-        match (&mut self.selection, found) {
-            (None, Some(found)) if self.in_place => Ok(record.around(found)),
-            (None, _) => record.slot(&self.into),
-            _ if self.from_scratch => Value::empty_object().slot(&self.into),
-            (Some(selection), _) => {
-                let selected = self.selected.load(selection.of(record));
-                match selection.opening {
-                    Some(at) => Ok(Slot::over(selected, at..at)),
-                    None => selected.slot(&self.into),
-                }
-            }
+    /// Looks for the field in `record`.
+    #[inline(always)]
+    pub fn find<'a>(&self, record: Value<'a>) -> Found<'a> {
+        let [field, into] = if self.selection.is_none() && !self.in_place {
+            record.locate([&self.field, &self.into])
+        } else {
+            [record.locate([&self.field])[0]; 2]
+        };
+        Found { value: field.value(), record, into, has_item_ends: false }
+    }
+
+    /// The same, and quicker if the field is an array whose [`items`](Self::items) are wanted.
+    #[inline(always)]
+    pub fn find_array<'a>(&mut self, record: Value<'a>) -> Found<'a> {
+        self.item_ends.clear();
+        let Some(array) = record.sweep_to_array(&self.field, &mut self.item_ends) else { return self.find(record) };
+        let needs_into = self.selection.is_none() && !self.in_place;
+        let into = if needs_into { record.locate([&self.into])[0] } else { Place { reached: array, missing: 0 } };
+        Found { value: Some(array), record, into, has_item_ends: true }
+    }
+
+    /// The place for each piece.
+    #[inline(always)]
+    pub fn slot<'a>(&'a mut self, found: &Found<'a>) -> Result<Slot<'a>> {
+        self.slot_and_ends(found).map(|(slot, _)| slot)
+    }
+
+    /// The place for each piece, and the items of the array last found. Any other value has none.
+    #[inline(always)]
+    pub fn items<'a>(&'a mut self, found: &Found<'a>) -> Result<(Slot<'a>, impl Iterator<Item = Value<'a>>)> {
+        let array = found.value.unwrap_or(Value::null());
+        if !found.has_item_ends || array.is_empty() {
+            self.find_item_ends(array);
         }
+        let ((slot, ends), mut start) = (self.slot_and_ends(found)?, 1);
+        Ok((
+            slot,
+            ends.iter()
+                .map(move |&end| Value(array.0.slice(std::mem::replace(&mut start, end as usize + 1)..end as usize))),
+        ))
+    }
+
+    #[inline(never)]
+    fn find_item_ends(&mut self, array: Value) {
+        self.item_ends.clear();
+        self.item_ends.extend(array.items().map(|item| array.0.range_of(item.0).end as u32));
+    }
+
+    #[inline(always)]
+    fn slot_and_ends<'a>(&'a mut self, found: &Found<'a>) -> Result<(Slot<'a>, &'a [u32])> {
+        let slot = match &mut self.selection {
+            None => found.record.slot_at(found.into, &self.into)?,
+            Some(_) if self.from_scratch => {
+                let empty = Value::empty_object();
+                empty.slot_at(Place { reached: empty, missing: self.into.segments().len() }, &self.into)?
+            }
+            Some(selection) => selection.slot(found.record, &self.into, &mut self.selected)?,
+        };
+        Ok((slot, &self.item_ends))
     }
 
     /// The kept fields alone, to [`Merge`](crate::Merge) pieces with when `into` is `.`.

@@ -39,8 +39,7 @@ pub struct Merge {
 impl Merge {
     /// `prefix` goes before each added key. `remedy` ends the message about a conflict.
     pub fn new(conflict: Conflict, prefix: &str, remedy: &'static str) -> Self {
-        let mut opening = Buffer::default();
-        opening.write(prefix);
+        let mut opening = Buffer::of(prefix);
         opening.truncate(opening.len() - 1);
         Self { conflict, remedy, prefix: prefix.to_owned(), opening, ..Self::default() }
     }

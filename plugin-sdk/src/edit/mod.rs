@@ -7,7 +7,7 @@ mod selection;
 mod slot;
 
 pub use draft::Draft;
-pub use fanout::{Fanout, Keep};
+pub use fanout::{Fanout, Found, Keep};
 pub use merge::{Conflict, Merge};
 pub use selection::Selection;
 pub use slot::Slot;

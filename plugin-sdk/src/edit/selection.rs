@@ -1,13 +1,13 @@
 use std::ops::Range;
 
-use crate::{Buffer, Json, Kind, Member, Path, Segment, Value, json};
+use crate::{Buffer, Json, Kind, Member, Path, Result, Segment, Slot, Value, json};
 
 /// Which parts of a record to copy. What is kept stays in its order; absent paths are ignored.
 #[derive(Default)]
 pub struct Selection {
     root: Node,
     /// Where the last copy left out the value at the open path.
-    pub(crate) opening: Option<usize>,
+    opening: Option<usize>,
 }
 
 #[derive(Default)]
@@ -67,6 +67,13 @@ impl Selection {
                 out.write(Value::empty_object());
             }
         })
+    }
+
+    /// Copies the selected parts to `buffer`, and opens `path` in them.
+    #[inline(never)]
+    pub(crate) fn slot<'a>(&mut self, record: Value, path: &'a Path, buffer: &'a mut Buffer) -> Result<Slot<'a>> {
+        let selected = buffer.load(self.of(record));
+        self.opening.map_or_else(|| selected.slot(path), |at| Ok(Slot::over(selected, at..at)))
     }
 }
 

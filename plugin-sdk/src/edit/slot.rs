@@ -1,15 +1,16 @@
 use std::ops::Range;
 
 use crate::view::Span;
-use crate::{Buffer, Error, Json, Kind, Path, Result, Segment, Value};
+use crate::{Buffer, Error, Json, Kind, Path, Place, Result, Segment, Value};
 
 /// A record with one place left open. Filling it costs a copy and no scan, however often.
 #[derive(Clone, Copy)]
 pub struct Slot<'a> {
     head: Span<'a>,
-    /// The keys that the record lacks on the way to the place.
-    new_keys: &'a [Segment],
-    needs_comma: bool,
+    /// The first key that the record lacks on the way to the place, if it lacks any, as `,"key":`.
+    label: Span<'a>,
+    /// The keys after that one, each in an object of its own.
+    new_objects: &'a [Segment],
     tail: Span<'a>,
 }
 
@@ -25,26 +26,32 @@ impl<'a> Value<'a> {
 
     /// Opens the place at `path`. A key that exists keeps its position; a new one goes last, inside
     /// new objects where they are missing. Fails if something other than an object is in the way.
-    #[inline]
+    #[inline(always)]
     pub fn slot(self, path: &'a Path) -> Result<Slot<'a>> {
-        let mut parent = self;
-        for (depth, segment) in path.segments().iter().enumerate() {
-            if let Some(child) = parent.child(segment) {
-                parent = child;
-                continue;
-            }
-            let new_keys = &path.segments()[depth..];
-            if parent.kind() != Kind::Object || new_keys.iter().any(|segment| segment.key().is_none()) {
-                return Err(blocked(path, parent, new_keys));
-            }
-            let brace = self.0.range_of(parent.0).end - 1;
-            return Ok(Slot { new_keys, needs_comma: !parent.is_empty(), ..Slot::over(self, brace..brace) });
+        self.slot_at(self.locate([path])[0], path)
+    }
+
+    /// The same, given the `place` that [`locate`](Self::locate) found for `path`.
+    #[inline(always)]
+    pub fn slot_at(self, Place { reached, missing }: Place, path: &'a Path) -> Result<Slot<'a>> {
+        if missing == 0 {
+            return Ok(self.around(reached));
         }
-        Ok(self.around(parent))
+        let new_keys = &path.segments()[path.segments().len() - missing..];
+        if reached.kind() != Kind::Object || new_keys.iter().any(|segment| segment.key().is_none()) {
+            return Err(blocked(path, reached, new_keys));
+        }
+        let brace = self.0.range_of(reached.0).end - 1;
+        Ok(Slot {
+            label: new_keys[0].label(!reached.is_empty()),
+            new_objects: &new_keys[1..],
+            ..Slot::over(self, brace..brace)
+        })
     }
 }
 
 #[cold]
+#[inline(never)]
 fn blocked(path: &Path, parent: Value, new_keys: &[Segment]) -> Error {
     match new_keys.iter().find(|segment| segment.key().is_none()).and_then(Segment::index) {
         Some(index) => format!("cannot write `{path}`: there is no item [{index}] to write to").into(),
@@ -56,12 +63,12 @@ impl<'a> Slot<'a> {
     #[inline(always)]
     pub(crate) fn over(record: Value<'a>, place: Range<usize>) -> Self {
         let (head, tail) = (record.0.slice(0..place.start), record.0.slice(place.end..record.0.len()));
-        Self { head, new_keys: &[], needs_comma: false, tail }
+        Self { head, label: Span::default(), new_objects: &[], tail }
     }
 
     /// Whether the record has nothing at this place yet.
     pub fn is_new(&self) -> bool {
-        !self.new_keys.is_empty()
+        self.label.len() > 0
     }
 
     /// The record with `value` in the open place.
@@ -78,20 +85,24 @@ impl<T: Json> Json for Filled<'_, T> {
     fn write_to(self, out: &mut Buffer) {
         let Self(slot, value) = self;
         out.copy(slot.head);
-        let Some((outermost, inner)) = slot.new_keys.split_first() else {
+        if slot.label.len() > 0 {
+            out.copy(slot.label);
+        }
+        if slot.new_objects.is_empty() {
             out.write(value);
-            return out.copy(slot.tail);
-        };
-        if slot.needs_comma {
-            out.push(b',');
+        } else {
+            open_objects(slot.new_objects, out);
+            out.write(value);
+            slot.new_objects.iter().for_each(|_| out.push(b'}'));
         }
-        out.copy(outermost.label().unwrap_or_default());
-        for key in inner {
-            out.push(b'{');
-            out.copy(key.label().unwrap_or_default());
-        }
-        out.write(value);
-        inner.iter().for_each(|_| out.push(b'}'));
         out.copy(slot.tail);
+    }
+}
+
+#[inline(never)]
+fn open_objects(keys: &[Segment], out: &mut Buffer) {
+    for key in keys {
+        out.push(b'{');
+        out.copy(key.label(false));
     }
 }

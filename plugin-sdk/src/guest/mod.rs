@@ -39,7 +39,7 @@ pub struct Description {
 }
 
 fn describe<P: Plugin>() -> Description {
-    let settings = SchemaSettings::draft07().with(|settings| settings.inline_subschemas = true);
+    let settings = SchemaSettings::draft2020_12().with(|settings| settings.inline_subschemas = true);
     let mut schema = settings.into_generator().into_root_schema_for::<<P::Processor as Processor>::Options>();
     if schema.get("additionalProperties").is_none() {
         // Without this, options of no fields would take any name.

@@ -1,4 +1,4 @@
-use fearless_simd::{prelude::*, u8x64};
+use fearless_simd::{i8x64, prelude::*, u8x64, u16x32};
 
 pub const BLOCK: usize = 64;
 
@@ -7,13 +7,15 @@ pub const BLOCK: usize = 64;
 pub struct Block<S: Simd>(u8x64<S>);
 
 impl<S: Simd> Block<S> {
+    #[inline(always)]
+    pub fn new(simd: S, bytes: &[u8; BLOCK]) -> Self {
+        Self(u8x64::from_slice(simd, bytes))
+    }
+
     /// Loads the start of `text`, padded with spaces if it is short.
     #[inline(always)]
     pub fn load(simd: S, text: &[u8]) -> Self {
-        Self(match text.first_chunk::<BLOCK>() {
-            Some(bytes) => u8x64::from_slice(simd, bytes),
-            None => u8x64::from_slice(simd, &padded(text)),
-        })
+        Self::new(simd, bytes_at(text, 0, &mut None))
     }
 
     #[inline(always)]
@@ -31,15 +33,50 @@ impl<S: Simd> Block<S> {
         (self.0 - b'0').simd_le(9).to_bitmask()
     }
 
+    /// The bytes that have this bit set.
+    #[inline(always)]
+    pub fn having_bit(self, bit: u32) -> u64 {
+        (self.0.bitcast::<u16x32<S>>() << (7 - bit)).bitcast::<i8x64<S>>().simd_lt(0).to_bitmask()
+    }
+
+    #[inline(always)]
+    pub fn has(self, byte: u8) -> bool {
+        let (low, high) = self.0.split();
+        (low.simd_eq(byte) | high.simd_eq(byte)).any_true()
+    }
+
+    /// Control characters, and bytes that are not ASCII.
+    #[inline(always)]
+    pub fn unusual(self) -> u64 {
+        self.0.bitcast::<i8x64<S>>().simd_lt(0x20).to_bitmask()
+    }
+
     /// Opening and closing brackets. Square and curly ones differ in one bit only.
     #[inline(always)]
     pub fn brackets(self) -> (u64, u64) {
         let curly = Self(self.0 | 0x20);
         (curly.equal(b'{'), curly.equal(b'}'))
     }
+
+    /// All four brackets in one test, which `Y`, `y`, `_` and DEL pass too: valid JSON has those only
+    /// inside strings. Then the bit that tells opening brackets from closing ones.
+    #[inline(always)]
+    pub fn likely_brackets(self) -> (u64, u64) {
+        (Self(self.0 | 0x26).equal(0x7f), self.having_bit(1))
+    }
+}
+
+/// The block at offset `at`. If `text` ends inside it, a padded copy is made in `spare`.
+#[inline(always)]
+pub fn bytes_at<'a>(text: &'a [u8], at: usize, spare: &'a mut Option<[u8; BLOCK]>) -> &'a [u8; BLOCK] {
+    match text[at..].first_chunk() {
+        Some(bytes) => bytes,
+        None => spare.insert(padded(&text[at..])),
+    }
 }
 
 #[cold]
+#[inline(never)]
 fn padded(text: &[u8]) -> [u8; BLOCK] {
     let mut bytes = [b' '; BLOCK];
     bytes[..text.len()].copy_from_slice(text);
@@ -68,9 +105,9 @@ pub struct StringTracker {
 impl StringTracker {
     #[inline(always)]
     pub fn advance<S: Simd>(&mut self, block: Block<S>) -> Strings {
-        let (mut quotes, backslashes) = (block.equal(b'"'), block.equal(b'\\'));
-        let mut escaped = 0;
-        if backslashes | self.escaping != 0 {
+        let (mut quotes, mut escaped) = (block.equal(b'"'), 0);
+        if block.has(b'\\') | (self.escaping != 0) {
+            let backslashes = block.equal(b'\\');
             let all_escaped = self.escaped_by(backslashes);
             escaped = all_escaped & !(quotes | backslashes);
             quotes &= !all_escaped;

@@ -4,10 +4,14 @@
 use fearless_simd::{Level, Simd, dispatch};
 
 use super::block::{BLOCK, Block, StringTracker, first, positions};
+use super::tokens::{is_escape, is_scalar};
 use crate::Buffer;
+use crate::view::Span;
 
 /// How deep arrays and objects may nest.
 pub const MAX_DEPTH: usize = 1024;
+
+const LEVELS_PER_WORD: usize = 32;
 
 /// A block is final once the digits of a `\u` escape at its very end can be seen.
 const LOOKAHEAD: usize = 4;
@@ -26,11 +30,12 @@ pub enum Verdict {
 }
 
 /// Checks one JSON value: its grammar and its UTF-8. The text may arrive in pieces.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Checker {
     progress: Progress,
-    /// The open brackets, from index 1.
-    brackets: [u8; MAX_DEPTH + 2],
+    /// The words of `objects` that deeper nesting has pushed out.
+    outer_objects: [u32; MAX_DEPTH / LEVELS_PER_WORD],
+    utf8_checked: usize,
 }
 
 /// What one block hands to the next.
@@ -38,12 +43,14 @@ pub struct Checker {
 struct Progress {
     offset: usize,
     depth: usize,
+    /// A bit for each open bracket, innermost lowest: set for an object.
+    objects: u64,
     scalar_start: usize,
-    utf8_checked: usize,
     strings: StringTracker,
-    started: bool,
     has_spaces: bool,
     has_non_ascii: bool,
+    /// Set once the first block is done.
+    started: Carry,
     after_open: Carry,
     after_separator: Carry,
     after_colon: Carry,
@@ -56,22 +63,20 @@ struct Progress {
 
 /// The bit that a mask operation pushes out of one block and into the next.
 #[derive(Clone, Copy, Default)]
-struct Carry(bool);
+struct Carry(u64);
 
 impl Carry {
     /// Moves each mark on by one byte.
     #[inline(always)]
     fn shift(&mut self, marks: u64) -> u64 {
-        let shifted = (marks << 1) | u64::from(self.0);
-        self.0 = marks >> 63 != 0;
-        shifted
+        (marks << 1) | std::mem::replace(&mut self.0, marks >> 63)
     }
 
     /// Moves each mark to the first byte past the run that it is in: an addition's carry does that.
     #[inline(always)]
     fn past(&mut self, marks: u64, runs: u64) -> u64 {
-        let sum;
-        (sum, self.0) = runs.carrying_add(marks, self.0);
+        let (sum, overflow) = runs.overflowing_add(marks | self.0);
+        self.0 = u64::from(overflow);
         sum & !runs
     }
 
@@ -79,14 +84,37 @@ impl Carry {
     #[inline(always)]
     fn next_token(&mut self, marks: u64, spaces: u64) -> u64 {
         let (sum, overflow) = spaces.overflowing_add(self.shift(marks));
-        self.0 |= overflow;
+        self.0 |= u64::from(overflow);
         sum & !spaces
     }
 }
 
-impl Default for Checker {
-    fn default() -> Self {
-        Self { progress: Progress::default(), brackets: [0; MAX_DEPTH + 2] }
+/// One block's tokens, a bit for each byte.
+#[derive(Clone, Copy)]
+struct Tokens {
+    open: u64,
+    close: u64,
+    commas: u64,
+    colons: u64,
+    opening_quotes: u64,
+    scalar_starts: u64,
+    in_strings: u64,
+    /// Bytes whose innermost bracket is an object's.
+    in_object: u64,
+}
+
+impl Progress {
+    /// A key or value must start exactly where one is due, and a colon stand exactly behind each key.
+    #[inline(always)]
+    fn misplaced(&mut self, tokens: Tokens, spaces: u64) -> u64 {
+        let after_open = self.after_open.next_token(tokens.open, spaces);
+        let after_separator = self.after_separator.next_token(tokens.commas | tokens.colons, spaces);
+        let due = (after_open & !tokens.close) | after_separator | (self.started.0 ^ 1);
+        let keys_due = due & tokens.in_object & !self.after_colon.next_token(tokens.colons, spaces);
+        let key_ends = self.in_key.past(keys_due & tokens.opening_quotes, tokens.in_strings);
+        (due ^ (tokens.open | tokens.opening_quotes | tokens.scalar_starts))
+            | (keys_due & !tokens.opening_quotes)
+            | (tokens.colons ^ self.after_key.next_token(key_ends, spaces))
     }
 }
 
@@ -94,12 +122,11 @@ impl Checker {
     /// Gets ready for another value.
     #[inline]
     pub fn reset(&mut self) {
-        self.progress = Progress::default();
+        (self.progress, self.utf8_checked) = (Progress::default(), 0);
     }
 
     /// Checks the value that starts at the first byte of `text`. After [`Verdict::Unfinished`], call
     /// again with the same text and more behind it. `is_all` says that no more will come.
-    #[inline]
     pub fn check(&mut self, text: &[u8], is_all: bool) -> Verdict {
         let verdict = dispatch!(Level::new(), simd => self.check_grammar(simd, text, is_all));
         if self.progress.has_non_ascii { self.check_utf8(text, verdict) } else { verdict }
@@ -111,7 +138,7 @@ impl Checker {
         if self.has_spaces() {
             super::compact(text, len, out);
         } else {
-            out.copy(crate::view::Span::new(text, len));
+            out.copy(Span::new(text, len));
         }
     }
 
@@ -126,43 +153,54 @@ impl Checker {
     pub fn forget(&mut self) -> usize {
         let progress = &mut self.progress;
         if !progress.has_non_ascii {
-            progress.utf8_checked = progress.offset;
+            self.utf8_checked = progress.offset;
         }
-        let forgotten = progress.scalar_start.min(progress.utf8_checked);
+        let forgotten = progress.scalar_start.min(self.utf8_checked);
         progress.offset -= forgotten;
         progress.scalar_start -= forgotten;
-        progress.utf8_checked -= forgotten;
+        self.utf8_checked -= forgotten;
         forgotten
     }
 
     #[inline(always)]
     fn check_grammar<S: Simd>(&mut self, simd: S, text: &[u8], is_all: bool) -> Verdict {
         let mut progress = self.progress;
-        // Blocks at the end of the text are judged on trial, and again when more has come.
-        let mut before_trial = None;
-        let verdict = loop {
-            if progress.offset > text.len() {
-                break Verdict::Unfinished;
+        while let Some(bytes) = text[progress.offset..].first_chunk::<{ BLOCK + LOOKAHEAD }>() {
+            if let Some(verdict) = self.check_block(simd, &mut progress, text, &bytes[..BLOCK], !0) {
+                (self.progress.has_spaces, self.progress.has_non_ascii) = (progress.has_spaces, progress.has_non_ascii);
+                return verdict;
             }
-            if text.len() - progress.offset < BLOCK + LOOKAHEAD && !is_all && before_trial.is_none() {
-                before_trial = Some(Box::new(Self { progress, brackets: self.brackets }));
-            }
-            if let Some(verdict) = self.check_block(simd, &mut progress, text, is_all) {
-                break verdict;
-            }
-        };
-        self.progress = progress;
-        if let (Verdict::Unfinished, Some(before)) = (verdict, before_trial) {
-            *self = *before;
-            self.progress.has_non_ascii = progress.has_non_ascii;
         }
-        verdict
+        self.progress = progress;
+        self.check_end(text, is_all)
     }
 
+    /// Blocks at the end of the text are judged on trial, and again when more has come.
+    #[inline(never)]
+    fn check_end(&mut self, text: &[u8], is_all: bool) -> Verdict {
+        let (mut trial, mut progress, mut verdict) = (self.clone(), self.progress, None);
+        // At the very end, one byte of padding counts: it ends a scalar.
+        let end = text.len()
+            + usize::from(is_all && text.last().is_some_and(|&last| !b"\"{}[],:".contains(&last) && last > b' '));
+        dispatch!(Level::new(), simd => while verdict.is_none() && progress.offset < end {
+            let (rest, real) = (&text[progress.offset..], first(end - progress.offset));
+            verdict = trial.check_block(simd, &mut progress, text, rest, real);
+        });
+        (self.progress.has_spaces, self.progress.has_non_ascii) = (progress.has_spaces, progress.has_non_ascii);
+        verdict.unwrap_or(Verdict::Unfinished)
+    }
+
+    /// `bytes` start the block, and `judged` covers those that are no padding.
     #[inline(always)]
-    fn check_block<S: Simd>(&mut self, simd: S, p: &mut Progress, text: &[u8], is_all: bool) -> Option<Verdict> {
-        let rest = &text[p.offset..];
-        let block = Block::load(simd, rest);
+    fn check_block<S: Simd>(
+        &mut self,
+        simd: S,
+        p: &mut Progress,
+        text: &[u8],
+        bytes: &[u8],
+        mut judged: u64,
+    ) -> Option<Verdict> {
+        let block = Block::load(simd, bytes);
         let strings = p.strings.advance(block);
         let outside = !(strings.inside | strings.quotes);
         let (open, close) = block.brackets();
@@ -171,57 +209,66 @@ impl Checker {
         let spaces = block.at_most(b' ') & outside;
         let scalars = outside & !(open | close | commas | colons | spaces);
         let after_scalar = p.in_scalar.shift(scalars);
-        let scalar_starts = scalars & !after_scalar;
-        let opening_quotes = strings.quotes & strings.inside;
+        let (scalar_starts, opening_quotes) = (scalars & !after_scalar, strings.quotes & strings.inside);
 
-        // `judged` covers the bytes that belong to this value; the byte that ends a scalar is one.
-        let mut judged = first(rest.len() + usize::from(is_all && after_scalar >> (rest.len() % BLOCK) & 1 != 0));
-        let mut outcome = None;
-        let mut errors = 0;
-        let mut in_object = u64::from(self.brackets[p.depth] == b'{').wrapping_neg();
-        let mut is_bare = false;
-        if p.depth == 0 && (p.started || open & 1 == 0) {
+        // Find where the value ends, if it does, and judge nothing beyond.
+        let (mut outcome, mut errors, mut scalar_ends_judged) = (None, 0, judged);
+        let mut in_object = (p.objects & 1).wrapping_neg();
+        if p.depth == 0 && (open & !p.started.0 & 1) == 0 {
             let (last_quote, past_scalar) = (strings.quotes & !strings.inside, after_scalar & !scalars);
-            errors |= u64::from(!p.started) & !(scalars | opening_quotes);
             if let Some(position) = positions((last_quote | past_scalar) & judged).next() {
-                is_bare = past_scalar >> position & 1 != 0;
-                judged = first(position + usize::from(!is_bare));
-                outcome = Some(Verdict::Valid(p.offset + position + usize::from(!is_bare)));
+                let len = position + (last_quote >> position & 1) as usize;
+                (judged, scalar_ends_judged, outcome) =
+                    (first(len), first(position + 1), Some(Verdict::Valid(p.offset + len)));
             }
         } else {
+            let curly = block.having_bit(5);
             for position in positions(open | close) {
-                let (byte, opens) = (rest[position], (open >> position & 1) as usize);
-                // A closing bracket's code is two more than its opening one's.
-                errors |= u64::from((opens == 0) & (self.brackets[p.depth] + 2 != byte)) << position;
-                self.brackets[p.depth + 1] = byte;
-                p.depth = p.depth + 2 * opens - 1;
-                let beyond = !1 << position;
-                in_object = (in_object & !beyond) | (u64::from(self.brackets[p.depth] == b'{').wrapping_neg() & beyond);
-                if p.depth.wrapping_sub(1) >= MAX_DEPTH {
-                    judged = !beyond;
-                    let at = p.offset + position;
-                    outcome = Some(if p.depth == 0 { Verdict::Valid(at + 1) } else { Verdict::TooDeep(at) });
+                let (opens, is_curly, beyond) = (open >> position & 1, curly >> position & 1, !1 << position);
+                errors |= ((p.objects ^ is_curly) & !opens & 1) << position;
+                p.objects = std::hint::select_unpredictable(opens == 1, p.objects << 1 | is_curly, p.objects >> 1);
+                p.depth = p.depth + 2 * opens as usize - 1;
+                if (p.depth - opens as usize).is_multiple_of(LEVELS_PER_WORD) && p.depth != opens as usize {
+                    if p.depth > MAX_DEPTH {
+                        (judged, scalar_ends_judged, outcome) =
+                            (!beyond, !beyond, Some(Verdict::TooDeep(p.offset + position)));
+                        break;
+                    }
+                    self.page_objects(p, opens == 1);
+                }
+                in_object = (in_object & !beyond) | ((p.objects & 1).wrapping_neg() & beyond);
+                if p.depth == 0 {
+                    (judged, scalar_ends_judged, outcome) =
+                        (!beyond, !beyond, Some(Verdict::Valid(p.offset + position + 1)));
                     break;
                 }
             }
         }
 
-        // A key or value starts exactly where one is due; a colon stands exactly behind each key.
-        let after_open = p.after_open.next_token(open, spaces);
-        let after_separator = p.after_separator.next_token(commas | colons, spaces);
-        let due = (after_open & !close) | after_separator | u64::from(!p.started);
-        let keys_due = due & in_object & !p.after_colon.next_token(colons, spaces);
-        let key_ends = p.in_key.past(keys_due & opening_quotes, strings.inside);
-        errors |= due ^ (open | opening_quotes | scalar_starts);
-        errors |= keys_due & !opening_quotes;
-        errors |= colons ^ p.after_key.next_token(key_ends, spaces);
-
-        let controls = block.at_most(0x1f) & judged;
-        if controls != 0 {
-            errors |= controls & !(outside & (block.equal(b'\n') | block.equal(b'\r') | block.equal(b'\t')));
+        let tokens = Tokens {
+            open,
+            close,
+            commas,
+            colons,
+            opening_quotes,
+            scalar_starts,
+            in_strings: strings.inside,
+            in_object,
+        };
+        // The same either way, but knowing that there are no spaces halves the work.
+        if spaces & judged == 0 {
+            errors |= p.misplaced(tokens, 0);
+        } else {
+            errors |= p.misplaced(tokens, spaces);
+            p.has_spaces = true;
+        }
+        if block.unusual() & judged != 0 {
+            let line_ends_and_tabs = block.equal(b'\n') | block.equal(b'\r') | block.equal(b'\t');
+            errors |= block.at_most(0x1f) & !(outside & line_ends_and_tabs);
+            p.has_non_ascii |= block.having_bit(7) & judged != 0;
         }
         for position in positions(strings.escaped & judged) {
-            errors |= u64::from(!is_escape(&rest[position.min(rest.len())..])) << position;
+            errors |= u64::from(!is_escape(&text[text.len().min(p.offset + position)..])) << position;
         }
         errors &= judged;
 
@@ -231,20 +278,25 @@ impl Checker {
             0 => p.scalar_start,
             _ => p.offset + BLOCK - breaks.leading_zeros() as usize,
         };
-        for end in positions(odd_ends & if is_bare { judged << 1 | 1 } else { judged }) {
-            let token = &text[scalar_start(!scalars & first(end))..p.offset + end];
-            errors |= u64::from(!is_scalar(token)) << end;
+        for end in positions(odd_ends & scalar_ends_judged) {
+            errors |= u64::from(!is_scalar(&text[scalar_start(!scalars & first(end))..p.offset + end])) << end;
         }
-
-        p.scalar_start = scalar_start(!scalars);
-        p.has_spaces |= spaces & judged != 0;
-        p.has_non_ascii |= !block.at_most(0x7f) & judged != 0;
-        p.started = true;
         if errors != 0 {
             return Some(Verdict::Invalid(p.offset + errors.trailing_zeros() as usize));
         }
-        p.offset += BLOCK;
+        (p.scalar_start, p.offset, p.started) = (scalar_start(!scalars), p.offset + BLOCK, Carry(1));
         outcome
+    }
+
+    /// Saves a word of `objects` on the way into the next one, and brings it back on the way out.
+    #[inline(always)]
+    fn page_objects(&mut self, p: &mut Progress, is_entering: bool) {
+        let saved = &mut self.outer_objects[p.depth / LEVELS_PER_WORD - 1];
+        if is_entering {
+            *saved = (p.objects >> 1) as u32;
+        } else {
+            p.objects = u64::from(*saved);
+        }
     }
 
     fn check_utf8(&mut self, text: &[u8], verdict: Verdict) -> Verdict {
@@ -252,49 +304,15 @@ impl Checker {
             Verdict::Valid(end) | Verdict::Invalid(end) | Verdict::TooDeep(end) => end,
             Verdict::Unfinished => text.len(),
         };
-        let start = self.progress.utf8_checked.min(end);
+        let start = self.utf8_checked.min(end);
         let Err(error) = simdutf8::compat::from_utf8(&text[start..end]) else {
-            self.progress.utf8_checked = end;
+            self.utf8_checked = end;
             return verdict;
         };
-        self.progress.utf8_checked = start + error.valid_up_to();
+        self.utf8_checked = start + error.valid_up_to();
         match (verdict, error.error_len()) {
             (Verdict::Unfinished, None) => verdict,
-            _ => Verdict::Invalid(self.progress.utf8_checked),
+            _ => Verdict::Invalid(self.utf8_checked),
         }
     }
-}
-
-/// Whether `text`, which follows a backslash, is an escape as far as it goes.
-#[inline(always)]
-fn is_escape(text: &[u8]) -> bool {
-    match text {
-        [b'u', digits @ ..] => digits.iter().take(4).all(u8::is_ascii_hexdigit),
-        [letter, ..] => matches!(letter, b'/' | b'b' | b'f' | b'n' | b'r' | b't'),
-        [] => true,
-    }
-}
-
-#[inline]
-fn is_scalar(token: &[u8]) -> bool {
-    matches!(token, b"true" | b"false" | b"null") || after_number(token).is_some_and(<[u8]>::is_empty)
-}
-
-#[inline(always)]
-fn after_number(text: &[u8]) -> Option<&[u8]> {
-    let unsigned = text.strip_prefix(b"-").unwrap_or(text);
-    let mut rest = unsigned.strip_prefix(b"0").or_else(|| after_digits(unsigned))?;
-    if let [b'.', fraction @ ..] = rest {
-        rest = after_digits(fraction)?;
-    }
-    match rest {
-        [b'e' | b'E', b'+' | b'-', exponent @ ..] | [b'e' | b'E', exponent @ ..] => after_digits(exponent),
-        _ => Some(rest),
-    }
-}
-
-#[inline(always)]
-fn after_digits(text: &[u8]) -> Option<&[u8]> {
-    let count = text.iter().take_while(|byte| byte.is_ascii_digit()).count();
-    (count > 0).then(|| &text[count..])
 }

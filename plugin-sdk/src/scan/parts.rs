@@ -1,7 +1,46 @@
 use fearless_simd::{Level, Simd, dispatch};
 
-use super::block::{BLOCK, Block, StringTracker, first, positions};
+use super::block::{BLOCK, Block, StringTracker, bytes_at, positions};
 use crate::view::Span;
+
+/// Finds, block by block, the commas of a valid, compact array or object itself, and its closing bracket.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Separators {
+    /// How deep inside its items the scan is; -1 past its end.
+    depth: i32,
+    strings: StringTracker,
+}
+
+impl Separators {
+    /// Takes the next block of the container's inside.
+    #[inline(always)]
+    pub fn advance<S: Simd>(&mut self, simd: S, bytes: &[u8; BLOCK]) -> u64 {
+        let block = Block::new(simd, bytes);
+        let outside = !self.strings.advance(block).inside;
+        let (brackets, opening) = block.likely_brackets();
+        let (open, close) = (brackets & outside & opening, brackets & outside & !opening);
+        if self.depth > close.count_ones() as i32 {
+            self.depth += open.count_ones() as i32 - close.count_ones() as i32;
+            return 0;
+        }
+        let commas = block.equal(b',') & outside;
+        let mut nested = u64::from(self.depth != 0).wrapping_neg();
+        for position in positions(open | close) {
+            let was_outermost = self.depth == 0;
+            self.depth += 2 * (open >> position & 1) as i32 - 1;
+            nested ^= u64::from(was_outermost | (self.depth == 0)).wrapping_neg() << position;
+            if self.has_ended() {
+                return (commas & !nested) | 1 << position;
+            }
+        }
+        commas & !nested
+    }
+
+    #[inline(always)]
+    pub fn has_ended(&self) -> bool {
+        self.depth < 0
+    }
+}
 
 /// Splits the inside of a valid, compact array or object at its own commas.
 #[derive(Clone)]
@@ -11,46 +50,29 @@ pub struct Parts<'a> {
     start: usize,
     /// Where the next block starts.
     scanned: usize,
-    /// The commas of the last block that are still to be handed out.
-    commas: u64,
-    depth: u32,
-    strings: StringTracker,
+    /// The separators of the last block that are still to be handed out.
+    pending: u64,
+    separators: Separators,
 }
 
 impl<'a> Parts<'a> {
     #[inline(always)]
     pub fn new(inside: Span<'a>) -> Self {
-        Self { inside, start: 0, scanned: 0, commas: 0, depth: 0, strings: StringTracker::default() }
+        Self { inside, start: 0, scanned: 0, pending: 0, separators: Separators::default() }
     }
 
-    /// Scans on to the next block that has one of our commas, or to the end.
-    #[inline(always)]
-    fn find_commas<S: Simd>(&mut self, simd: S) {
-        let (mut at, mut depth, mut strings, mut commas) = (self.scanned, self.depth, self.strings, 0);
-        while commas == 0 && at < self.inside.len() {
-            let block = Block::load(simd, &self.inside.onward()[at..]);
-            let outside = !strings.advance(block).inside & first(self.inside.len() - at);
-            let (open, close) = block.brackets();
-            let (open, close) = (open & outside, close & outside);
-            at += BLOCK;
-            if depth > close.count_ones() {
-                depth = depth + open.count_ones() - close.count_ones();
-                continue;
-            }
-            let mut ours = u64::from(depth == 0).wrapping_neg();
-            for position in positions(open | close) {
-                depth = (depth + 2 * (open >> position & 1) as u32).wrapping_sub(1);
-                let onward = !0 << position;
-                ours = (ours & !onward) | (u64::from(depth == 0).wrapping_neg() & onward);
-            }
-            commas = block.equal(b',') & outside & ours;
-        }
-        (self.scanned, self.depth, self.strings, self.commas) = (at, depth, strings, commas);
-    }
-
+    /// Scans on to the next block that has a separator.
     #[inline(never)]
     fn refill(&mut self) {
-        dispatch!(Level::new(), simd => self.find_commas(simd));
+        let (text, mut at, mut separators) = (self.inside.onward(), self.scanned, self.separators);
+        self.pending = dispatch!(Level::new(), simd => loop {
+            let found = separators.advance(simd, bytes_at(text, at, &mut None));
+            at += BLOCK;
+            if found != 0 {
+                break found;
+            }
+        });
+        (self.scanned, self.separators) = (at, separators);
     }
 }
 
@@ -62,14 +84,11 @@ impl<'a> Iterator for Parts<'a> {
         if self.start >= self.inside.len() {
             return None;
         }
-        if self.commas == 0 && self.scanned < self.inside.len() {
+        if self.pending == 0 {
             self.refill();
         }
-        let end = match self.commas {
-            0 => self.inside.len(),
-            commas => self.scanned - BLOCK + commas.trailing_zeros() as usize,
-        };
-        self.commas &= self.commas.wrapping_sub(1);
+        let end = self.scanned - BLOCK + self.pending.trailing_zeros() as usize;
+        self.pending &= self.pending - 1;
         let part = self.inside.slice(self.start..end);
         self.start = end + 1;
         Some(part)

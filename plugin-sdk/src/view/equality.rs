@@ -26,10 +26,17 @@ fn same(left: Value, right: Value, depth: u32) -> bool {
         }
         (Kind::Object, Kind::Object, Some(depth)) => {
             let (mut ours, mut theirs) = (KeyIndex::default(), KeyIndex::default());
+            ours.build(left);
             theirs.build(right);
-            ours.entries(left).all(|member| {
-                theirs.find(right, &name_bytes(member)).is_some_and(|other| same(member.value(), other.value(), depth))
-            }) && right.members().all(|member| ours.find(left, &name_bytes(member)).is_some())
+            let agrees = |member| {
+                let name = name_bytes(member);
+                let pair = ours.find(left, &name).zip(theirs.find(right, &name));
+                // Of duplicate keys, only the last is compared.
+                pair.is_some_and(|(last, other)| {
+                    last.0.onward().len() != member.0.onward().len() || same(last.value(), other.value(), depth)
+                })
+            };
+            left.members().all(agrees) && right.members().all(|member| ours.find(left, &name_bytes(member)).is_some())
         }
         _ => false,
     }

@@ -2,6 +2,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use super::{Kind, Member, Value};
+use crate::scan::Parts;
 
 /// Finds the members of one object by key, in time that does not grow with its width.
 /// Keep one and reuse it: that saves its memory being allocated for each record.
@@ -31,27 +32,52 @@ impl KeyIndex {
             .find(|&member| *name_bytes(member) == *name)
     }
 
-    /// The members of `object` that count: of duplicate keys, only the last.
-    pub fn entries<'a>(&mut self, object: Value<'a>) -> impl Iterator<Item = Member<'a>> {
-        self.build(object);
-        let distinct = self.members.windows(2).all(|pair| pair[0].0 != pair[1].0);
-        object.members().filter(move |&member| {
-            distinct
-                || self
-                    .find(object, &name_bytes(member))
-                    .is_some_and(|last| last.0.onward().len() == member.0.onward().len())
-        })
+    /// The items of an array, or the entries of an object with their keys: of duplicates, the last.
+    #[inline(always)]
+    pub fn elements<'a>(&mut self, container: Value<'a>) -> Elements<'a, '_> {
+        let is_object = container.kind() == Kind::Object;
+        let has_duplicates = is_object && self.may_have_duplicates(container);
+        let parts = container.parts(if is_object { Kind::Object } else { Kind::Array });
+        Elements { container, parts, is_object, duplicates: has_duplicates.then_some(self) }
     }
 
-    /// The items of an array, or the [`entries`](Self::entries) of an object with their keys.
+    #[inline(never)]
+    fn may_have_duplicates(&mut self, object: Value) -> bool {
+        self.build(object);
+        self.members.windows(2).any(|pair| pair[0].0 == pair[1].0)
+    }
+
+    #[inline(never)]
+    fn is_shadowed(&self, object: Value, member: Member) -> bool {
+        self.find(object, &name_bytes(member))
+            .is_some_and(|last| object.0.range_of(last.0) != object.0.range_of(member.0))
+    }
+}
+
+/// See [`KeyIndex::elements`].
+pub struct Elements<'a, 'index> {
+    container: Value<'a>,
+    parts: Parts<'a>,
+    is_object: bool,
+    duplicates: Option<&'index KeyIndex>,
+}
+
+impl<'a> Iterator for Elements<'a, '_> {
+    /// The key, if it is an entry, and the value.
+    type Item = (Option<Value<'a>>, Value<'a>);
+
     #[inline(always)]
-    pub fn elements<'a>(&mut self, container: Value<'a>) -> impl Iterator<Item = (Option<Value<'a>>, Value<'a>)> {
-        let mut items = container.items();
-        let mut entries = (container.kind() == Kind::Object).then(|| self.entries(container));
-        std::iter::from_fn(move || match &mut entries {
-            None => items.next().map(|item| (None, item)),
-            Some(entries) => entries.next().map(Member::split).map(|(key, value)| (Some(key), value)),
-        })
+    fn next(&mut self) -> Option<Self::Item> {
+        loop {
+            let part = self.parts.next()?;
+            if !self.is_object {
+                return Some((None, Value(part)));
+            }
+            if !self.duplicates.is_some_and(|index| index.is_shadowed(self.container, Member(part))) {
+                let (key, value) = Member(part).split();
+                return Some((Some(key), value));
+            }
+        }
     }
 }
 

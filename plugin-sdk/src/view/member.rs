@@ -1,6 +1,6 @@
 use std::borrow::Cow;
 
-use super::{Span, Text, Value};
+use super::{Span, Text, Value, name_bytes};
 use crate::Segment;
 
 /// One `"key":value` of an object.
@@ -33,32 +33,10 @@ impl<'a> Member<'a> {
     /// The value, if the key is the one that `segment` names.
     #[inline(always)]
     pub(crate) fn value_if(self, segment: &Segment) -> Option<Value<'a>> {
-        let label = segment.label()?;
-        let agreed = common_prefix(self.0.onward(), label.onward()).min(label.len());
-        if agreed == label.len() {
-            return Some(Value(self.0.slice(agreed..self.0.len())));
-        }
-        // Two spellings of one key part ways at an escape, or inside one.
-        if self.0.onward()[agreed] != b'\\' && !segment.is_escaped() {
-            return None;
-        }
-        self.value_if_decoded(segment)
+        let key = segment.key()?.as_bytes();
+        // Most keys differ in their first letter, unless that is an escape.
+        let first = self.0.onward()[1];
+        let may_match = first == b'\\' || key.first().is_none_or(|&wanted| wanted == first);
+        (may_match && *name_bytes(self) == *key).then(|| self.value())
     }
-
-    #[cold]
-    fn value_if_decoded(self, segment: &Segment) -> Option<Value<'a>> {
-        (segment.key() == Some(&self.name())).then(|| self.value())
-    }
-}
-
-#[inline(always)]
-fn common_prefix(left: &[u8], right: &[u8]) -> usize {
-    let mut at = 0;
-    while let (Some(a), Some(b)) = (left[at..].first_chunk(), right[at..].first_chunk()) {
-        match u64::from_le_bytes(*a) ^ u64::from_le_bytes(*b) {
-            0 => at += 8,
-            difference => return at + difference.trailing_zeros() as usize / 8,
-        }
-    }
-    at + left[at..].iter().zip(&right[at..]).take_while(|(a, b)| a == b).count()
 }

@@ -2,16 +2,18 @@
 
 mod equality;
 mod key_index;
+mod lookup;
 mod member;
 mod records;
 mod span;
 mod text;
 mod value;
 
-pub use key_index::KeyIndex;
 pub(crate) use key_index::name_bytes;
+pub use key_index::{Elements, KeyIndex};
+pub use lookup::Place;
 pub use member::Member;
 pub use records::Records;
 pub(crate) use span::Span;
 pub use text::Text;
-pub use value::{Kind, Value};
+pub use value::{Items, Kind, Value};

@@ -4,7 +4,7 @@ use serde::Deserialize;
 
 use super::{Member, Span, Text};
 use crate::scan::{Checker, Parts, Verdict};
-use crate::{Buffer, Path, Result, Segment, bail};
+use crate::{Buffer, Result, bail};
 
 /// One JSON value, seen in place. A record is one, and so is each of its parts.
 #[derive(Clone, Copy)]
@@ -22,11 +22,20 @@ pub enum Kind {
     Object,
 }
 
+/// With room behind them for a copy to overshoot into.
+static CONSTANTS: &[u8] = b"{}null                                                                ";
+
 impl<'a> Value<'a> {
     /// `{}`.
+    #[inline(always)]
     pub fn empty_object() -> Self {
-        const PADDED: &[u8] = b"{}                                                                  ";
-        Self(Span::new(PADDED, 2))
+        Self(Span::new(CONSTANTS, 2))
+    }
+
+    /// `null`.
+    #[inline(always)]
+    pub fn null() -> Self {
+        Self(Span::new(&CONSTANTS[2..], 4))
     }
 
     /// Checks that `text` is one JSON value, and views a compact copy of it in `buffer`.
@@ -82,31 +91,10 @@ impl<'a> Value<'a> {
         simdutf8::basic::from_utf8(self.bytes()).expect("records are UTF-8")
     }
 
-    /// The value at `path`. A key matches however it is escaped; of duplicates the last counts.
-    #[inline]
-    pub fn get(self, path: &Path) -> Option<Self> {
-        path.segments().iter().try_fold(self, Self::child)
-    }
-
-    /// The value at `path`, unless it is null.
-    #[inline]
-    pub fn get_non_null(self, path: &Path) -> Option<Self> {
-        self.get(path).filter(|value| !value.is_null())
-    }
-
-    /// The member or item that one segment of a path names.
-    pub fn child(self, segment: &Segment) -> Option<Self> {
-        match self.kind() {
-            Kind::Object => self.members().filter_map(|member| member.value_if(segment)).last(),
-            Kind::Array => self.items().nth(segment.index()?),
-            _ => None,
-        }
-    }
-
     /// The items of an array. Any other value has none.
     #[inline(always)]
-    pub fn items(self) -> impl Iterator<Item = Value<'a>> + Clone {
-        self.parts(Kind::Array).map(Value)
+    pub fn items(self) -> Items<'a> {
+        Items(self.parts(Kind::Array))
     }
 
     /// The members of an object as written, duplicate keys included. Any other value has none.
@@ -121,14 +109,27 @@ impl<'a> Value<'a> {
     }
 
     /// The contents of a string.
-    #[inline]
+    #[inline(always)]
     pub fn text(self) -> Option<Text<'a>> {
-        (self.kind() == Kind::String).then(|| Text::new(self.0.inside()))
+        if self.kind() == Kind::String { Some(Text::new(self.0.inside())) } else { None }
     }
 
     /// Decodes it with serde, into a type of your own or a `serde_json::Value`.
     pub fn parse<T: Deserialize<'a>>(self) -> Result<T> {
         Ok(serde_json::from_slice(self.bytes())?)
+    }
+}
+
+/// The items of an array.
+#[derive(Clone)]
+pub struct Items<'a>(Parts<'a>);
+
+impl<'a> Iterator for Items<'a> {
+    type Item = Value<'a>;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Value<'a>> {
+        self.0.next().map(Value)
     }
 }
 

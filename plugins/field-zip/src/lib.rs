@@ -1,8 +1,11 @@
 //! Pairs two lists by position into a new list, and keeps both.
 
+mod pairing;
+
+use pairing::Pairing;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use unspool_sdk::{Buffer, Draft, Error, KeyIndex, Kind, Output, Path, Processor, Result, Value, bail};
+use unspool_sdk::{Buffer, Draft, Error, Kind, Output, Path, Processor, Result, Value, bail};
 
 #[derive(Deserialize, JsonSchema)]
 struct Options {
@@ -45,24 +48,10 @@ enum OnMissing {
 }
 
 struct FieldZip {
-    zips: Vec<([Side; 2], Path)>,
-    style: Style,
+    zips: Vec<(Pairing, Path)>,
     on_missing: OnMissing,
     pairs: Buffer,
     draft: Draft,
-}
-
-#[derive(Clone, Copy)]
-struct Style {
-    values_only: bool,
-    pad: bool,
-}
-
-/// One of the two lists of a zip.
-struct Side {
-    path: Path,
-    name: Buffer,
-    keys: KeyIndex,
 }
 
 impl Processor for FieldZip {
@@ -80,97 +69,38 @@ impl Processor for FieldZip {
         let mut prepared = Vec::new();
         for Zip { first, second, into } in zips {
             let into = into.map_or_else(|| "zipped".parse(), Ok)?;
-            prepared.push(([first, second].map(Side::new), into));
+            prepared.push((Pairing::new([first, second], options.values_only, options.pad), into));
         }
-        Ok(Self {
-            zips: prepared,
-            style: Style { values_only: options.values_only, pad: options.pad },
-            on_missing: options.on_missing,
-            pairs: Buffer::default(),
-            draft: Draft::default(),
-        })
+        Ok(Self { zips: prepared, on_missing: options.on_missing, pairs: Buffer::default(), draft: Draft::default() })
     }
 
     fn process(&mut self, record: Value, out: &mut Output) -> Result<()> {
         let count = self.zips.len();
-        for (position, ([first, second], into)) in self.zips.iter_mut().enumerate() {
+        for (position, (pairing, into)) in self.zips.iter_mut().enumerate() {
             let current = if position == 0 { record } else { self.draft.value() };
-            match (first.list(current), second.list(current)) {
-                (Some(left), Some(right)) => self.style.zip((first, left), (second, right), &mut self.pairs)?,
+            let [first, second] = &pairing.paths;
+            let [left, right, target] = current.locate([first, second, into]);
+            let is_list = |value: &Value| matches!(value.kind(), Kind::Array | Kind::Object);
+            match (left.value().filter(is_list), right.value().filter(is_list)) {
+                (Some(left), Some(right)) => pairing.write(left, right, &mut self.pairs)?,
                 _ if self.on_missing == OnMissing::Pass => {
                     out.emit(record);
                     break;
                 }
                 (left, _) => {
-                    let path = if left.is_none() { &first.path } else { &second.path };
+                    let path = if left.is_none() { first } else { second };
                     bail!("`{path}` is missing, or neither an array nor an object; `on_missing: pass` lets it through");
                 }
             }
             if position + 1 == count {
-                out.emit(current.slot(into)?.with(self.pairs.value()));
+                out.emit(current.slot_at(target, into)?.with(self.pairs.value()));
             } else if position == 0 {
-                self.draft.load(record.slot(into)?.with(self.pairs.value()));
+                self.draft.load(record).set(into, self.pairs.value())?;
             } else {
                 self.draft.set(into, self.pairs.value())?;
             }
         }
         Ok(())
-    }
-}
-
-impl Side {
-    fn new(path: Path) -> Self {
-        let mut name = Buffer::default();
-        name.write(path.name());
-        Self { path, name, keys: KeyIndex::default() }
-    }
-
-    fn list<'a>(&self, record: Value<'a>) -> Option<Value<'a>> {
-        record.get(&self.path).filter(|value| matches!(value.kind(), Kind::Array | Kind::Object))
-    }
-}
-
-impl Style {
-    fn zip(
-        self,
-        (first, left): (&mut Side, Value),
-        (second, right): (&mut Side, Value),
-        out: &mut Buffer,
-    ) -> Result<()> {
-        let list_names = [(&first.name, left), (&second.name, right)]
-            .map(|(name, list)| (list.kind() == Kind::Array).then(|| name.value()));
-        let names_may_clash = list_names.iter().any(Option::is_none) || first.name.bytes() == second.name.bytes();
-        let (mut lefts, mut rights) = (first.keys.elements(left), second.keys.elements(right));
-        out.clear();
-        out.push(b'[');
-        loop {
-            let pair = [lefts.next(), rights.next()];
-            if matches!((pair, self.pad), ([None, None], _) | ([None, _] | [_, None], false)) {
-                out.close(b']');
-                return Ok(());
-            }
-            let names = [0, 1].map(|side| list_names[side].or(pair[side].and_then(|(key, _)| key)));
-            if !self.values_only
-                && names_may_clash
-                && let [Some(one), Some(other)] = names
-                && one.same_as(other)
-            {
-                bail!("both halves of a pair are named {one:?}; set `values_only: true` to pair them without names");
-            }
-            self.write_pair(names, pair.map(|element| element.map(|(_, value)| value)), out);
-            out.push(b',');
-        }
-    }
-
-    #[inline(always)]
-    fn write_pair(self, names: [Option<Value>; 2], values: [Option<Value>; 2], out: &mut Buffer) {
-        if self.values_only {
-            out.write(unspool_sdk::json::array(values));
-        } else {
-            out.write(unspool_sdk::json::object(
-                [0, 1].into_iter().filter_map(|side| Some((names[side]?, values[side]))),
-            ));
-        }
     }
 }
 

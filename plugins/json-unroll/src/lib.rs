@@ -46,13 +46,13 @@ impl Processor for JsonUnroll {
     fn process(&mut self, record: Value, out: &mut Output) -> Result<()> {
         let (field, path) = (&self.field, &self.path);
         let has_content = |value: &Value| !value.is_null() && !value.is_empty();
-        let found = record.get(field).filter(has_content);
-        let text = found.and_then(Value::text);
-        let document = match &text {
-            Some(text) => Some(text.parse_json(field, &mut self.parsed)?),
-            None => found,
-        };
-        let (Some(document), Some(array)) = (document, document.and_then(|inner| inner.get(path)).filter(has_content))
+        let holder = self.in_record.find(record);
+        let value = holder.value.filter(has_content);
+        let text = value.and_then(Value::text);
+        let document = text.as_ref().map(|text| text.parse_json(field, &mut self.parsed)).transpose()?.or(value);
+        let within = document.map(|document| self.in_document.find(document));
+        let (Some(within), Some(array)) =
+            (&within, within.as_ref().and_then(|within| within.value).filter(has_content))
         else {
             out.emit(record);
             return Ok(());
@@ -60,7 +60,7 @@ impl Processor for JsonUnroll {
         if array.kind() != Kind::Array {
             bail!("the document in `{field}` has {} at `{path}`, not an array; set `path` to the array", array.kind());
         }
-        let (outer, inner) = (self.in_record.slot(record, found)?, self.in_document.slot(document, Some(array))?);
+        let (outer, inner) = (self.in_record.slot(&holder)?, self.in_document.slot(within)?);
         for item in array.items() {
             match text {
                 Some(_) => out.emit(outer.with(self.unquoted.load(inner.with(item)).json())),

@@ -32,15 +32,15 @@ impl Processor for ParseJson {
     }
 
     fn process(&mut self, record: Value, out: &mut Output) -> Result<()> {
-        let found = record.get(&self.field);
-        let Some(text) = found.and_then(Value::text) else {
+        let found = self.fanout.find(record);
+        let Some(text) = found.value.and_then(Value::text) else {
             out.emit(record);
             return Ok(());
         };
         let value = text.parse_json(&self.field, &mut self.parsed)?;
         match &mut self.merge {
             Some(merge) => out.emit(merge.onto(self.fanout.parent(record)).with(value)?),
-            None => out.emit(self.fanout.slot(record, found)?.with(value)),
+            None => out.emit(self.fanout.slot(&found)?.with(value)),
         }
         Ok(())
     }

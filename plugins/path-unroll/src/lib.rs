@@ -51,21 +51,23 @@ impl Processor for PathUnroll {
         if file_into.as_ref().is_some_and(|file| file.contains(into) || into.contains(file)) {
             return Err(Error::option("file_into", "the file name and the prefix need fields of their own"));
         }
-        let mut quoted_separator = Buffer::default();
-        quoted_separator.write(&separator);
+        let quoted_separator = Buffer::of(&separator);
         let fanout = Fanout::beside(&field, into, &options.keep_parent_fields.unwrap_or(Keep::Every(true)));
         Ok(Self { field, file_field, file_into, separator, quoted_separator, fanout, segments: Vec::new() })
     }
 
     fn process(&mut self, record: Value, out: &mut Output) -> Result<()> {
-        let found = record.get_non_null(&self.field);
-        let path = text_of(found, &self.field)?;
-        self.find_segments(path.as_deref().unwrap_or(""));
+        let found = self.fanout.find(record);
+        let path = text_of(found.value, &self.field)?;
+        if let Some(path) = &path {
+            path.split_into(&self.separator, &mut self.segments);
+            self.segments.retain(|segment| !segment.is_empty());
+        }
         let (Some(path), Some((last, earlier))) = (path, self.segments.split_last()) else {
             out.emit(record);
             return Ok(());
         };
-        let slot = self.fanout.slot(record, found)?;
+        let slot = self.fanout.slot(&found)?;
         for segment in earlier {
             out.emit(slot.with(path.slice(0..segment.end)));
         }
@@ -74,7 +76,7 @@ impl Processor for PathUnroll {
         let Some(file_field) = &self.file_field else {
             return out.emit_with(whole, file_into, path.slice(last.clone()));
         };
-        let file = record.get_non_null(file_field);
+        let file = record.get(file_field);
         let Some(name) = text_of(file, file_field)?.filter(|name| !name.is_empty()) else {
             out.emit(whole);
             return Ok(());
@@ -95,24 +97,9 @@ impl Processor for PathUnroll {
     }
 }
 
-impl PathUnroll {
-    fn find_segments(&mut self, path: &str) {
-        self.segments.clear();
-        let (path, separator) = (path.as_bytes(), self.separator.as_bytes());
-        let mut start = 0;
-        for at in memchr::memchr_iter(separator[0], path) {
-            if at >= start && (separator.len() == 1 || path[at..].starts_with(separator)) {
-                self.segments.extend((start < at).then_some(start..at));
-                start = at + separator.len();
-            }
-        }
-        self.segments.extend((start < path.len()).then_some(start..path.len()));
-    }
-}
-
 #[inline(always)]
 fn text_of<'a>(found: Option<Value<'a>>, field: &Path) -> Result<Option<Text<'a>>> {
-    let Some(value) = found else { return Ok(None) };
+    let Some(value) = found.filter(|value| !value.is_null()) else { return Ok(None) };
     match value.text() {
         None => bail!("`{field}` is {}, not a string", value.kind()),
         text => Ok(text),

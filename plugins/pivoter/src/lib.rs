@@ -67,12 +67,10 @@ impl Processor for Pivoter {
             ));
         }
         let fanout = if options.remove_field { Fanout::instead_of } else { Fanout::beside };
-        let mut list_name = Buffer::default();
-        list_name.write(field.as_str());
         Ok(Self {
             fanout: fanout(field, into, &Keep::Every(copies)),
             keys: KeyIndex::default(),
-            list_name,
+            list_name: Buffer::of(field.as_str()),
             empty_reason: format!("`{field}` is empty"),
             missing_reason: format!("`{field}` is missing"),
             options,
@@ -81,7 +79,8 @@ impl Processor for Pivoter {
 
     fn process(&mut self, record: Value, out: &mut Output) -> Result<()> {
         let Options { field, name_field, on_missing, .. } = &self.options;
-        match (record.get(field), on_missing) {
+        let found = self.fanout.find_array(record);
+        match (found.value, on_missing) {
             (None, OnMissing::Error) => bail!("{}; `on_missing` can pass or drop such records", self.missing_reason),
             (None, OnMissing::Pass) => out.emit(record),
             (None, OnMissing::Drop) => out.skip(&self.missing_reason),
@@ -89,10 +88,16 @@ impl Processor for Pivoter {
                 bail!("`{field}` is {}, not an array or an object", other.kind())
             }
             (Some(list), _) if list.is_empty() => out.skip(&self.empty_reason),
-            (Some(list), _) => {
-                let slot = self.fanout.slot(record, Some(list))?;
-                for (key, item) in self.keys.elements(list) {
-                    out.emit_with(slot.with(item), name_field.as_ref(), key.unwrap_or(self.list_name.value()))?;
+            (Some(list), _) if list.kind() == Kind::Array => {
+                let (slot, items) = self.fanout.items(&found)?;
+                for item in items {
+                    out.emit_with(slot.with(item), name_field.as_ref(), self.list_name.value())?;
+                }
+            }
+            (Some(object), _) => {
+                let slot = self.fanout.slot(&found)?;
+                for (key, value) in self.keys.elements(object) {
+                    out.emit_with(slot.with(value), name_field.as_ref(), key)?;
                 }
             }
         }

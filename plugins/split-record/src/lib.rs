@@ -54,13 +54,16 @@ impl Processor for SplitRecord {
     }
 
     fn process(&mut self, record: Value, out: &mut Output) -> Result<()> {
-        let (ignored, note) = match record.get(&self.options.key) {
+        let found = self.fanout.find_array(record);
+        let (ignored, note) = match found.value {
             None => (true, ""),
             Some(other) if other.kind() != Kind::Array => (self.options.ignore_if_missing, &*self.removed_other),
             Some(array) if array.is_empty() => (self.options.ignore_if_empty, &*self.removed_empty),
-            Some(array) => {
-                let slot = self.fanout.slot(record, Some(array))?;
-                array.items().for_each(|item| out.emit(slot.with(item)));
+            Some(_) => {
+                let (slot, items) = self.fanout.items(&found)?;
+                for item in items {
+                    out.emit(slot.with(item));
+                }
                 return Ok(());
             }
         };

@@ -1,9 +1,11 @@
 //! One record per item of an array, or per piece of a string.
 
+use std::ops::Range;
+
 use regex::Regex;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use unspool_sdk::{Error, Fanout, Json, Keep, Kind, Output, Path, Processor, Result, Value, bail};
+use unspool_sdk::{Error, Fanout, Found, Json, Keep, Kind, Output, Path, Processor, Result, Text, Value, bail};
 
 #[derive(Deserialize, JsonSchema)]
 struct Options {
@@ -22,8 +24,15 @@ struct Options {
 
 struct SplitValue {
     options: Options,
-    separator: Regex,
+    separator: Separator,
     fanout: Fanout,
+    pieces: Vec<Range<usize>>,
+}
+
+enum Separator {
+    /// The usual case, and several times quicker.
+    Literal(String),
+    Pattern(Regex),
 }
 
 impl Processor for SplitValue {
@@ -31,38 +40,53 @@ impl Processor for SplitValue {
 
     fn new(options: Options) -> Result<Self> {
         let Options { field, into, regex, .. } = &options;
-        let separator = Regex::new(regex.as_deref().unwrap_or(",")).map_err(|error| Error::option("regex", error))?;
+        let separator = match regex.as_deref().unwrap_or(",") {
+            literal if !literal.is_empty() && regex::escape(literal) == literal => {
+                Separator::Literal(literal.to_owned())
+            }
+            pattern => Separator::Pattern(Regex::new(pattern).map_err(|error| Error::option("regex", error))?),
+        };
         let fanout = Fanout::beside(field, into.as_ref().unwrap_or(field), &Keep::Every(true));
-        Ok(Self { options, separator, fanout })
+        Ok(Self { options, separator, fanout, pieces: Vec::new() })
     }
 
     fn process(&mut self, record: Value, out: &mut Output) -> Result<()> {
-        let found = record.get_non_null(&self.options.field);
-        match (found, found.and_then(Value::text)) {
-            (_, Some(text)) => {
-                let pieces = self.separator.split(&text).filter(|piece| self.options.keep_empty || !piece.is_empty());
-                emit_or_pass(&mut self.fanout, record, found, pieces.map(|piece| text.substring(piece)), out)
+        let found = &self.fanout.find(record);
+        let value = found.value.unwrap_or(Value::null());
+        if let Some(text) = value.text() {
+            self.separator.split(&text, &mut self.pieces);
+            let pieces = self.pieces.iter().filter(|piece| self.options.keep_empty || !Range::is_empty(piece));
+            return emit_or_pass(&mut self.fanout, found, pieces.map(|piece| text.slice(piece.clone())), out);
+        }
+        if !matches!(value.kind(), Kind::Array | Kind::Null) {
+            bail!("`{}` is {}, not an array or a string", self.options.field, value.kind());
+        }
+        emit_or_pass(&mut self.fanout, found, value.items(), out)
+    }
+}
+
+impl Separator {
+    fn split(&self, text: &Text, pieces: &mut Vec<Range<usize>>) {
+        match self {
+            Self::Literal(literal) => text.split_into(literal, pieces),
+            Self::Pattern(pattern) => {
+                let mut start = 0;
+                pieces.clear();
+                pieces.extend(
+                    pattern.find_iter(text).map(|found| std::mem::replace(&mut start, found.end())..found.start()),
+                );
+                pieces.push(start..text.len());
             }
-            (Some(other), _) if other.kind() != Kind::Array => {
-                bail!("`{}` is {}, not an array or a string", self.options.field, other.kind())
-            }
-            (array, _) => emit_or_pass(&mut self.fanout, record, found, array.into_iter().flat_map(Value::items), out),
         }
     }
 }
 
-fn emit_or_pass(
-    fanout: &mut Fanout,
-    record: Value,
-    found: Option<Value>,
-    pieces: impl Iterator<Item: Json>,
-    out: &mut Output,
-) -> Result<()> {
+fn emit_or_pass(fanout: &mut Fanout, found: &Found, pieces: impl Iterator<Item: Json>, out: &mut Output) -> Result<()> {
     let mut pieces = pieces.peekable();
     if pieces.peek().is_none() {
-        out.emit(record);
+        out.emit(found.record);
     } else {
-        let slot = fanout.slot(record, found)?;
+        let slot = fanout.slot(found)?;
         pieces.for_each(|piece| out.emit(slot.with(piece)));
     }
     Ok(())

@@ -95,7 +95,7 @@ impl Processor for Unnest {
         }
         let slot = record.around(value);
         if self.options.keep_empty && value.bytes() == b"[]" {
-            out.emit(slot.with(json::NULL));
+            out.emit(slot.with(Value::null()));
         } else if self.unnest(&slot, value, 1, out)? == 0 {
             out.skip(&self.empty_reason);
         }

@@ -2,7 +2,7 @@
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use unspool_sdk::{Conflict, Error, Fanout, Keep, Kind, Merge, Output, Path, Processor, Result, Value, bail};
+use unspool_sdk::{Conflict, Error, Fanout, Found, Keep, Kind, Merge, Output, Path, Processor, Result, Value, bail};
 
 #[derive(Deserialize, JsonSchema)]
 struct Options {
@@ -92,17 +92,17 @@ impl Processor for Unroll {
     }
 
     fn process(&mut self, record: Value, out: &mut Output) -> Result<()> {
-        let found = record.get(&self.options.field);
-        let (policy, setting, reason) = match found.filter(|value| !value.is_null()) {
+        let found = &self.fanout.find_array(record);
+        let (policy, setting, reason) = match found.value.filter(|value| !value.is_null()) {
             None => (self.options.on_missing, "on_missing", &self.missing_reason),
-            Some(other) if other.kind() != Kind::Array => return self.unroll_other(record, other, out),
+            Some(other) if other.kind() != Kind::Array => return self.unroll_other(found, other, out),
             Some(array) if array.is_empty() => (self.options.on_empty, "on_empty", &self.empty_reason),
-            Some(array) => return self.unroll(record, found, array.items().enumerate().map(Some), out),
+            Some(array) => return self.unroll(found, array, out),
         };
         match policy {
             OnNothing::Drop => out.skip(reason),
             OnNothing::Pass => out.emit(record),
-            OnNothing::Keep => self.unroll(record, found, [None], out)?,
+            OnNothing::Keep => self.emit_alone(found, None, out)?,
             OnNothing::Error => bail!("{reason}, and `{setting}` is `error`"),
         }
         Ok(())
@@ -110,39 +110,44 @@ impl Processor for Unroll {
 }
 
 impl Unroll {
-    fn unroll_other(&mut self, record: Value, other: Value, out: &mut Output) -> Result<()> {
+    fn unroll_other(&mut self, found: &Found, other: Value, out: &mut Output) -> Result<()> {
         let reason = || format!("`{}` is {}, not an array", self.options.field, other.kind());
         match self.options.on_other {
             OnOther::Error => bail!("{}; `on_other` can wrap, pass or drop it", reason()),
             OnOther::Drop => out.skip(&reason()),
-            OnOther::Pass => out.emit(record),
-            OnOther::Wrap => self.unroll(record, Some(other), [Some((0, other))], out)?,
+            OnOther::Pass => out.emit(found.record),
+            OnOther::Wrap => self.emit_alone(found, Some(other), out)?,
         }
         Ok(())
     }
 
-    /// `items` have their positions; `None` stands for the null item of `keep`.
-    fn unroll<'a>(
-        &mut self,
-        record: Value,
-        found: Option<Value>,
-        items: impl IntoIterator<Item = Option<(usize, Value<'a>)>>,
-        out: &mut Output,
-    ) -> Result<()> {
+    fn unroll(&mut self, found: &Found, array: Value, out: &mut Output) -> Result<()> {
         let index_field = self.options.index_field.as_ref();
         if let Some(merge) = &mut self.merge {
-            merge.onto(self.fanout.parent(record));
-            for (index, item) in items.into_iter().map(Option::unzip) {
-                let merged = merge.with(item.unwrap_or(Value::empty_object()))?;
-                out.emit_with(merged, index_field, index)?;
+            merge.onto(self.fanout.parent(found.record));
+            for (index, item) in array.items().enumerate() {
+                out.emit_with(merge.with(item)?, index_field, index)?;
             }
         } else {
-            let slot = self.fanout.slot(record, found)?;
-            for (index, item) in items.into_iter().map(Option::unzip) {
+            let (slot, items) = self.fanout.items(found)?;
+            for (index, item) in items.enumerate() {
                 out.emit_with(slot.with(item), index_field, index)?;
             }
         }
         Ok(())
+    }
+
+    /// The one record of `wrap` or, with no `item`, of `keep`.
+    fn emit_alone(&mut self, found: &Found, item: Option<Value>, out: &mut Output) -> Result<()> {
+        let (index_field, index) = (self.options.index_field.as_ref(), item.map(|_| 0));
+        match &mut self.merge {
+            Some(merge) => {
+                let merged =
+                    merge.onto(self.fanout.parent(found.record)).with(item.unwrap_or(Value::empty_object()))?;
+                out.emit_with(merged, index_field, index)
+            }
+            None => out.emit_with(self.fanout.slot(found)?.with(item), index_field, index),
+        }
     }
 }
 

@@ -1,0 +1,65 @@
+//! Text to a CEL syntax tree of bounded size.
+
+use std::thread;
+
+use cel::IdedExpr;
+use cel::common::ast::{EntryExpr, Expr, MapExpr, StructExpr};
+
+use super::{BadExpression, program};
+
+const MAX_LENGTH: usize = 16 << 10;
+
+/// All that follows the parser recurses over its tree.
+const MAX_DEPTH: usize = 128;
+
+/// The parser itself recurses once for each operator in a row, and has no limit of its own.
+const PARSER_STACK: usize = 512 << 20;
+
+pub fn parse(source: &str) -> Result<IdedExpr, BadExpression> {
+    if source.len() > MAX_LENGTH {
+        return Err(format!("an expression may be at most {MAX_LENGTH} bytes long").into());
+    }
+    let parse_shallow = || match parse_tree(source)? {
+        tree if depth(&tree) > MAX_DEPTH => Err(format!("an expression may nest at most {MAX_DEPTH} deep").into()),
+        tree => Ok(tree),
+    };
+    thread::scope(|scope| {
+        let parser = thread::Builder::new()
+            .stack_size(PARSER_STACK)
+            .spawn_scoped(scope, parse_shallow)
+            .map_err(|error| error.to_string())?;
+        parser.join().unwrap_or_else(|_| Err("this is not a CEL expression".to_owned().into()))
+    })
+}
+
+fn depth(tree: &IdedExpr) -> usize {
+    let parts: Vec<&IdedExpr> = match &tree.expr {
+        Expr::Call(call) => call.target.as_deref().into_iter().chain(&call.args).collect(),
+        Expr::Select(select) => vec![&select.operand],
+        Expr::List(list) => list.elements.iter().collect(),
+        Expr::Comprehension(each) => vec![&each.iter_range, &each.loop_step],
+        Expr::Map(MapExpr { entries }) | Expr::Struct(StructExpr { entries, .. }) => {
+            let parts = entries.iter().flat_map(|entry| match &entry.expr {
+                EntryExpr::MapEntry(entry) => vec![&entry.key, &entry.value],
+                EntryExpr::StructField(field) => vec![&field.value],
+            });
+            parts.collect()
+        }
+        Expr::Ident(_) | Expr::Literal(_) | Expr::Unspecified => Vec::new(),
+    };
+    1 + parts.into_iter().map(depth).max().unwrap_or(0)
+}
+
+fn parse_tree(source: &str) -> Result<IdedExpr, BadExpression> {
+    program::environment().parser().parse(source).map_err(|errors| {
+        let Some(error) = errors.errors.first() else { return "this is not an expression".to_owned().into() };
+        let (line, column) = (error.pos.0.max(1).unsigned_abs(), error.pos.1.max(1).unsigned_abs());
+        let line_start: usize = source.split_inclusive('\n').take(line - 1).map(str::len).sum();
+        let offset =
+            source[line_start..].char_indices().nth(column - 1).map_or(source.len(), |(at, _)| line_start + at);
+        // The list of every token that could have come next helps no one.
+        let cause = error.msg.trim_start_matches("Syntax error: ");
+        let cause = cause.split_once(" expecting {").map_or(cause, |(cause, _)| cause);
+        BadExpression { message: format!("this is not a CEL expression: {cause}"), offset: Some(offset) }
+    })
+}

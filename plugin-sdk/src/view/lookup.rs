@@ -1,0 +1,115 @@
+//! Finding places in a value by path.
+
+use super::{Kind, Value};
+use crate::scan::{HEAD, Needle, find_item_ends, find_keys, seek_key};
+use crate::{Path, Segment};
+
+/// How far a path leads into a record: to a value, or to where one would be written.
+#[derive(Clone, Copy)]
+pub struct Place<'a> {
+    /// The last value on the way that exists.
+    pub(crate) reached: Value<'a>,
+    /// How many segments of the path lie beyond it.
+    pub(crate) missing: usize,
+}
+
+impl<'a> Place<'a> {
+    /// The value there, if the whole path exists.
+    #[inline(always)]
+    pub fn value(self) -> Option<Value<'a>> {
+        (self.missing == 0).then_some(self.reached)
+    }
+
+    #[inline(never)]
+    fn descend(mut self, segments: &[Segment]) -> Self {
+        while self.missing > 0
+            && let Some(child) = self.reached.child(&segments[segments.len() - self.missing])
+        {
+            self = Self { reached: child, missing: self.missing - 1 };
+        }
+        self
+    }
+}
+
+impl<'a> Value<'a> {
+    /// The value at `path`. A key matches however it is escaped; of duplicates the last counts.
+    #[inline(always)]
+    pub fn get(self, path: &Path) -> Option<Self> {
+        self.locate([path])[0].value()
+    }
+
+    /// The value at `path`, unless it is null.
+    #[inline(always)]
+    pub fn get_non_null(self, path: &Path) -> Option<Self> {
+        self.get(path).filter(|value| !value.is_null())
+    }
+
+    /// Follows several paths with one scan of the record's top level.
+    #[inline(always)]
+    pub fn locate<const N: usize>(self, paths: [&Path; N]) -> [Place<'a>; N] {
+        let mut places = [Place { reached: self, missing: 0 }; N];
+        let children = self.children(std::array::from_fn::<_, N, _>(|which| paths[which].segments().first()));
+        for which in 0..N {
+            let segments = paths[which].segments();
+            places[which] = match children[which] {
+                None => Place { reached: self, missing: segments.len() },
+                Some(reached) if segments.len() == 1 => Place { reached, missing: 0 },
+                Some(reached) => Place { reached, missing: segments.len() - 1 }.descend(segments),
+            };
+        }
+        places
+    }
+
+    /// The member or item that one segment of a path names.
+    #[inline(always)]
+    pub fn child(self, segment: &Segment) -> Option<Self> {
+        self.children([Some(segment)])[0]
+    }
+
+    #[inline(never)]
+    fn children<const N: usize>(self, segments: [Option<&Segment>; N]) -> [Option<Self>; N] {
+        let mut children = [None; N];
+        let needles = std::array::from_fn::<_, N, _>(|which| segments[which].map_or(&Needle::NONE, Segment::needle));
+        let found = if self.kind() == Kind::Object { find_keys(self.0.onward(), needles) } else { None };
+        for which in 0..N {
+            let Some(segment) = segments[which] else { continue };
+            children[which] = match (&found, segment.plain_label()) {
+                (Some(found), Some(_)) if found[which].is_empty() => None,
+                (Some(found), Some(label))
+                    if label.len() <= HEAD || self.bytes()[found[which].start..].starts_with(label) =>
+                {
+                    Some(Self(self.0.slice(found[which].start + label.len()..found[which].end)))
+                }
+                _ => self.child_by_walking(segment),
+            };
+        }
+        children
+    }
+
+    /// Finds the array at `path`, and in `ends` where its items end, scanning each byte once. Gives up on
+    /// anything unusual, such as a duplicate key, as well as when there is no array.
+    #[inline]
+    pub(crate) fn sweep_to_array(self, path: &Path, ends: &mut Vec<u32>) -> Option<Self> {
+        let (text, mut start) = (self.0.onward(), 0);
+        for segment in path.segments() {
+            let label = segment.plain_label().filter(|_| text[start] == b'{')?;
+            let member = seek_key(text, start + 1, segment.needle())?.ok()?;
+            start = (label.len() <= HEAD || text[member..].starts_with(label)).then_some(member + label.len())?;
+        }
+        let end = if text[start] == b'[' { find_item_ends(text, start, ends)? } else { return None };
+        // The rest of each object on the way out could hold its key again.
+        let mut at = end;
+        for segment in path.segments().iter().rev() {
+            at = 1 + if text[at] == b',' { seek_key(text, at + 1, segment.needle())?.err()? } else { at };
+        }
+        Some(Self(self.0.slice(start..end)))
+    }
+
+    #[inline(never)]
+    fn child_by_walking(self, segment: &Segment) -> Option<Self> {
+        match self.kind() {
+            Kind::Object => self.members().filter_map(|member| member.value_if(segment)).last(),
+            _ => self.items().nth(segment.index()?),
+        }
+    }
+}

@@ -1,0 +1,1 @@
+{ type: ../../chunk-text.wasm, field: text, words: 3, overlap: 1 }

@@ -1,0 +1,1 @@
+{ type: ../../date-range.wasm, start: arrive, end: leave, into: night }

@@ -1,0 +1,218 @@
+//! Files, folders, pipes and signals.
+
+use std::fs;
+use std::os::unix::fs::{PermissionsExt, symlink};
+
+use rustix::process::Signal;
+use serde_json::json;
+
+use crate::support::{Folder, eventually, gzip};
+
+const UNROLL: [&str; 3] = ["run", "-e", "unroll field=v"];
+
+fn unroll<'a>(args: &[&'a str]) -> Vec<&'a str> {
+    [&UNROLL, args].concat()
+}
+
+#[test]
+fn folders_are_read_in_name_order_recursively() {
+    let folder = Folder::new()
+        .with("logs/b.jsonl", r#"{"v":[3]}"#)
+        .with("logs/a/2.gz", gzip(br#"{"v":[2]}"#))
+        .with("logs/a/1.json", "{\n\"v\": [1]\n}")
+        .with("logs/c", "{\"v\":[4]}\n{\"v\":0}")
+        .with("logs/_SUCCESS", "")
+        .with("logs/.DS_Store", [0xff, 0]);
+    let run = folder.pipe(&unroll(&["-", "logs"]), r#"{"v":[0]}"#).exited(1, &["logs/c:2", "left out 1 hidden"]);
+    assert_eq!(run.stdout, "{\"v\":0}\n{\"v\":1}\n{\"v\":2}\n{\"v\":3}\n{\"v\":4}\n");
+}
+
+#[test]
+fn a_cut_file_does_not_run_on_into_the_next() {
+    let folder = Folder::new().with("a", "{\"v\":").with("b", "[1]}\n{\"v\":[2]}");
+    let run = folder.run(&["run", "--keep-arrays", "--on-error", "discard", "a", "b"]).exited(0, &["2 failed"]);
+    assert_eq!(run.stdout, "{\"v\":[2]}\n");
+}
+
+#[test]
+fn output_is_replaced_only_on_success_even_if_it_is_the_input() {
+    let folder = Folder::new().with("data", "{\"v\":[1,2]}\n");
+    fs::set_permissions(folder.path("data"), fs::Permissions::from_mode(0o640)).unwrap();
+    symlink("data", folder.path("link")).unwrap();
+    folder.run(&unroll(&["-o", "link", "data"])).succeeded();
+    assert_eq!(folder.read("data"), "{\"v\":1}\n{\"v\":2}\n");
+    assert_eq!(fs::metadata(folder.path("data")).unwrap().permissions().mode() & 0o777, 0o640);
+
+    folder.run(&unroll(&["-o", "data", "data"])).exited(1, &["data:1"]);
+    folder.run(&unroll(&["-o", "new", "data"])).exited(1, &["data:1"]);
+    assert_eq!(
+        (folder.read("data"), folder.names()),
+        ("{\"v\":1}\n{\"v\":2}\n".to_owned(), vec!["data".to_owned(), "link".to_owned()])
+    );
+    folder.shell("unspool run -e 'fields keep=v' data >>data").exited(2, &["redirected to an input"]);
+}
+
+#[test]
+fn output_is_compressed_by_its_extension() {
+    for (name, magic) in [("out.jsonl.gz", &[0x1f, 0x8b][..]), ("out.zst", &[0x28, 0xb5, 0x2f, 0xfd])] {
+        let folder = Folder::new();
+        folder.pipe(&unroll(&["-o", name]), r#"{"v":[[1]]}"#).succeeded();
+        assert!(fs::read(folder.path(name)).unwrap().starts_with(magic));
+        assert_eq!(folder.run(&unroll(&[name])).succeeded().stdout, "{\"v\":1}\n");
+    }
+}
+
+#[test]
+fn pipes_and_devices_are_written_in_place() {
+    let script =
+        "mkfifo pipe; cat pipe & echo '{\"v\":[1]}' | unspool run -e 'unroll field=v' -o pipe; wait; test -p pipe
+        echo first >log; echo '{\"v\":[2]}' | unspool run -e 'unroll field=v' -o /dev/stdout >>log; cat log";
+    assert_eq!(Folder::new().shell(script).succeeded().stdout, "{\"v\":1}\nfirst\n{\"v\":2}\n");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_full_disk_is_reported_and_leaves_nothing_behind() {
+    let folder = Folder::new().with("in", format!("{{\"v\":{:?}}}", [0; 9000]));
+    folder.run(&unroll(&["in", "-o", "/dev/full"])).exited(1, &["cannot write the output", "No space left"]);
+    folder
+        .pipe(&unroll(&["--dead-letter", "/dev/full"]), "bad")
+        .exited(1, &["cannot write dead letters", "No space left"]);
+    folder.shell("ulimit -f 8; unspool run -e 'unroll field=v' in -o out").exited(1, &["cannot write the output"]);
+    assert_eq!(folder.names(), ["in"]);
+}
+
+#[test]
+fn a_signal_gives_a_message_and_leaves_the_output_as_it_was() {
+    for (signal, name, status, first_input) in
+        [(Signal::INT, "SIGINT", 130, "{\"v\":[1]}\n"), (Signal::TERM, "SIGTERM", 143, "")]
+    {
+        let folder = Folder::new().with("out", "old");
+        let mut run = folder.start(&unroll(&["-o", "out"]));
+        run.send(first_input);
+        eventually("the temporary file is made", || (folder.names().len() == 2).then_some(()));
+        run.signal(signal);
+        run.ended().exited(status, &[&format!("interrupted by {name}")]);
+        assert_eq!((folder.names(), folder.read("out")), (vec!["out".to_owned()], "old".to_owned()));
+    }
+}
+
+#[test]
+fn a_closed_pipe_ends_the_run_quietly() {
+    let run =
+        Folder::new().shell("(yes '{\"v\":[1]}' || true) | unspool run -e 'unroll field=v' | head -1").succeeded();
+    assert_eq!((run.stdout.as_str(), run.stderr.as_str()), ("{\"v\":1}\n", ""));
+}
+
+#[test]
+fn live_input_comes_out_without_waiting_for_more() {
+    let folder = Folder::new();
+    let mut run = folder.start(&unroll(&[]));
+    for (text, record) in [
+        ("{\"v\":[1]}\n", 1),
+        ("{\"v\":[2]}", 2),
+        ("\n{\"v\":\n [3]}\n{\"v\"", 3),
+        (":[4]}\n[{\"v\":[5]},", 4),
+        ("", 5),
+    ] {
+        run.send(text);
+        assert_eq!(run.next_record(), format!("{{\"v\":{record}}}"));
+    }
+    // A stop does not wait for the input to end, either.
+    run.send("{\"v\":6},");
+    run.ended().exited(1, &["stdin:6"]);
+}
+
+#[test]
+fn live_gzip_survives_its_pauses() {
+    let folder = Folder::new();
+    let mut run = folder.start(&unroll(&[]));
+    for n in 0..3 {
+        for piece in gzip(format!("{{\"v\":[{n}]}}\n").as_bytes()).chunks(7) {
+            std::io::Write::write_all(run.stdin.as_mut().unwrap(), piece).unwrap();
+            std::thread::sleep(std::time::Duration::from_millis(30));
+        }
+        assert_eq!(run.next_record(), format!("{{\"v\":{n}}}"));
+    }
+    run.finish().succeeded();
+}
+
+#[test]
+fn dead_letters_are_appended_and_never_go_to_an_input_or_the_output() {
+    let folder = Folder::new().with("in", r#"{"v":1}"#).with("dead", "{\"cut");
+    for _ in 0..2 {
+        folder.run(&unroll(&["in", "--dead-letter", "dead"])).exited(0, &["1 dead letter in dead"]);
+    }
+    assert_eq!(folder.read("dead").lines().map(|line| &line[..5]).collect::<Vec<_>>(), ["{\"cut", "{\"ste", "{\"ste"]);
+
+    fs::hard_link(folder.path("in"), folder.path("alias")).unwrap();
+    folder.run(&unroll(&["in", "--dead-letter", "alias"])).exited(2, &["also an input"]);
+    folder.run(&unroll(&[".", "--dead-letter", "dead"])).exited(2, &["also an input"]);
+    folder.run(&unroll(&["--replay", "dead", "--dead-letter", "dead"])).exited(2, &["also an input"]);
+    folder.run(&unroll(&["in", "-o", "out", "--dead-letter", "./out"])).exited(2, &["also the output"]);
+    folder.shell("unspool run -e 'unroll field=v' in --dead-letter dead >>dead").exited(2, &["also the output"]);
+    folder.run(&unroll(&["in", "--dead-letter", "absent/dead"])).exited(2, &["cannot write dead letters"]);
+    assert_eq!(folder.names(), ["alias", "dead", "in"]);
+}
+
+#[test]
+fn replay_feeds_each_record_in_at_its_own_step() {
+    let manifest = |wrap: &str| {
+        format!(
+            "- {{type: unroll, field: a, into: ., {wrap}}}
+- {{type: if, condition: k == 1, then: [{{type: pivoter, field: absent, disabled: {}}}], else: [{{type: set, field: else, value: 1}}]}}
+- {{type: unroll, field: b, keep_parent_fields: true, {wrap}}}",
+            !wrap.is_empty()
+        )
+    };
+    let input = [
+        &br#"{"a":{"b":[1.10]}}
+{"a":[{"b":2},{"k":1,"b":[3]},{"b":[0]}]}
+{"a":[{"b":["caf"#[..],
+        b"\xe9",
+        b"\"]}]}\nstill bad",
+    ]
+    .concat();
+    let folder = Folder::new()
+        .with("strict.yaml", manifest(""))
+        .with("mended.yaml", manifest("on_other: wrap"))
+        .with("in", input);
+    assert_eq!(
+        folder.run(&["run", "-m", "strict.yaml", "in", "--dead-letter", "dead"]).succeeded().stdout,
+        "{\"b\":0,\"else\":1}\n"
+    );
+
+    let run = folder
+        .run(&["run", "-m", "mended.yaml", "--replay", "dead", "--encoding", "latin1", "--dead-letter", "again"])
+        .succeeded();
+    assert_eq!(
+        run.stdout,
+        "{\"b\":1.10,\"else\":1}\n{\"b\":2,\"else\":1}\n{\"k\":1,\"b\":3}\n{\"b\":\"café\",\"else\":1}\n"
+    );
+    let again = folder.json_lines("again");
+    assert_eq!(
+        (again.len(), &again[0]["file"], &again[0]["line"], &again[0]["text"]),
+        (1, &json!("in"), &json!(4), &json!("still bad"))
+    );
+
+    folder.run(&["run", "-e", "fields keep=a", "--replay", "dead"]).exited(1, &["dead:1", "no step `unroll`"]);
+    folder.run(&["run", "-e", "fields keep=a", "--replay", "in"]).exited(1, &["in:1", "not a dead letter"]);
+}
+
+#[test]
+fn a_rejected_record_that_has_streamed_says_how_many_went_on() {
+    let items = "{\"k\":1},".repeat(50_000);
+    let folder = Folder::new().with("in", format!("{{\"id\":0,\"v\":[{items}{{\"id\":1}}]}}"));
+    let run = folder
+        .run(&["run", "-e", "unroll field=v into=. keep_parent_fields=true", "in", "--dead-letter", "dead"])
+        .succeeded();
+    assert_eq!(folder.json_lines("dead")[0]["emitted"], run.stdout.lines().count());
+}
+
+#[test]
+fn it_runs_without_a_home_directory() {
+    let script = "echo '{\"v\":[1]}' >in; mkdir tmp
+        env -u UNSPOOL_CACHE_DIR -u XDG_CACHE_HOME HOME=/dev/null/absent TMPDIR=$PWD/tmp unspool run -e 'split-record key=v' in; ls tmp/*/ | wc -l | tr -d ' '
+        env -u UNSPOOL_CACHE_DIR -u XDG_CACHE_HOME HOME=/dev/null TMPDIR=/dev/null unspool run -e 'split-record key=v' in";
+    assert_eq!(Folder::new().shell(script).succeeded().stdout, "{\"v\":1}\n1\n{\"v\":1}\n");
+}

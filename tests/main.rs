@@ -1,0 +1,21 @@
+//! Tests of the real binary and library, in one executable because linking wasmtime is slow.
+//! Those that need another toolchain or a broker are `#[ignore]`d with the reason; `.ci/run` runs them.
+
+mod authoring;
+mod builtins;
+mod cases;
+mod commands;
+mod containment;
+mod docs;
+mod expressions;
+mod files;
+#[cfg(feature = "http")]
+mod http;
+mod memory;
+mod messages;
+#[cfg(feature = "nats")]
+mod nats;
+mod order;
+mod properties;
+mod reload;
+mod support;

@@ -1,0 +1,136 @@
+//! The checker and the record view, against serde_json.
+
+use proptest::collection::vec;
+use proptest::prelude::*;
+use proptest::sample::select;
+use serde::de::IgnoredAny;
+use serde_json::{Value as Tree, json};
+use unspool_sdk::scan::{Checker, MAX_DEPTH, Verdict};
+use unspool_sdk::{Buffer, KeyIndex, Path, Selection, Value};
+
+use super::awkward::{self, ANY_SPACE, PATHS};
+use super::{check, model};
+
+fn tree(value: Value) -> Tree {
+    value.parse().unwrap()
+}
+
+/// Puts the value at every offset from a vector's boundary.
+fn shifted() -> impl Strategy<Value = Vec<u8>> {
+    let value = awkward::spaced(awkward::tokens(), ANY_SPACE);
+    (value, 0..80_usize).prop_map(|((text, _), pad)| {
+        if pad >= 64 { text } else { format!("[\"{}\",{text}]", "-".repeat(pad)) }.into_bytes()
+    })
+}
+
+#[test]
+fn the_checker_accepts_what_serde_does() {
+    check(20_000, awkward::damaged(shifted()), |text| {
+        let text = text.trim_ascii();
+        let is_json = str::from_utf8(text).is_ok_and(|text| serde_json::from_str::<IgnoredAny>(text).is_ok());
+        prop_assert_eq!(
+            Checker::default().check(text, true) == Verdict::Valid(text.len()),
+            is_json,
+            "{}",
+            text.escape_ascii()
+        );
+        Ok(())
+    });
+}
+
+#[test]
+fn a_verdict_does_not_depend_on_how_the_text_arrives() {
+    check(5000, (awkward::damaged(shifted()), 1..90_usize, any::<bool>()), |(text, stride, forgets)| {
+        let (mut checker, mut forgotten, mut verdict) = (Checker::default(), 0, Verdict::Unfinished);
+        for end in (0..text.len()).step_by(stride).chain([text.len()]) {
+            verdict = checker.check(&text[forgotten..end], end == text.len());
+            if verdict != Verdict::Unfinished {
+                break;
+            }
+            forgotten += if forgets { checker.forget() } else { 0 };
+        }
+        let verdict = match verdict {
+            Verdict::Valid(len) => Verdict::Valid(forgotten + len),
+            Verdict::Invalid(at) => Verdict::Invalid(forgotten + at),
+            other => other,
+        };
+        prop_assert_eq!(verdict, Checker::default().check(&text, true), "{}", text.escape_ascii());
+        Ok(())
+    });
+}
+
+#[test]
+fn nesting_has_its_limit() {
+    let nested = |depth: usize| Checker::default().check(("[".repeat(depth) + &"]".repeat(depth)).as_bytes(), true);
+    assert_eq!(nested(MAX_DEPTH), Verdict::Valid(2 * MAX_DEPTH));
+    assert_eq!(nested(MAX_DEPTH + 1), Verdict::TooDeep(MAX_DEPTH));
+}
+
+#[test]
+fn compacting_keeps_every_token() {
+    check(5000, awkward::spaced(awkward::tokens(), ANY_SPACE), |(text, compact)| {
+        let mut buffer = Buffer::default();
+        prop_assert_eq!(Value::from_text(&text, &mut buffer).unwrap().json(), compact);
+        Ok(())
+    });
+}
+
+fn walk(value: Value) -> Tree {
+    match value.bytes()[0] {
+        b'[' => value.items().map(walk).collect(),
+        b'{' => {
+            let members: serde_json::Map<_, _> =
+                value.members().map(|member| (member.name().into_owned(), walk(member.value()))).collect();
+            let entries: Vec<_> = KeyIndex::default().elements(value).collect();
+            assert_eq!(entries.len(), members.len());
+            assert!(entries.iter().all(|&(key, value)| members[&*key.unwrap().text().unwrap()] == tree(value)));
+            members.into()
+        }
+        b'"' => json!(*value.text().unwrap()),
+        _ => tree(value),
+    }
+}
+
+#[test]
+fn walking_gives_the_same_tree() {
+    check(5000, shifted(), |text| {
+        let mut buffer = Buffer::default();
+        let value = Value::from_text(str::from_utf8(&text).unwrap(), &mut buffer).unwrap();
+        prop_assert_eq!(walk(value), serde_json::from_slice::<Tree>(&text).unwrap());
+        Ok(())
+    });
+}
+
+#[test]
+fn slices_of_a_string_say_what_its_text_does() {
+    check(3000, awkward::string(), |string| {
+        let (mut buffer, mut slice) = (Buffer::default(), Buffer::default());
+        let text = Value::from_text(&string, &mut buffer).unwrap().text().unwrap();
+        for (at, _) in text.char_indices() {
+            prop_assert_eq!(tree(slice.load(text.slice(0..at))), json!(text[..at]));
+            prop_assert_eq!(tree(slice.load(text.substring(&text[at..]))), json!(text[at..]));
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn paths_read_write_and_select_as_on_a_tree() {
+    check(10_000, (awkward::object(), vec(select(PATHS), 1..4)), |(tokens, written)| {
+        let (text, mut buffer, mut edited) = (tokens.concat(), Buffer::default(), Buffer::default());
+        let (record, model) = (Value::from_text(&text, &mut buffer).unwrap(), serde_json::from_str(&text).unwrap());
+        let paths: Vec<Path> = written.iter().map(|path| path.parse().unwrap()).collect();
+        let segments: Vec<_> = paths.iter().map(|path| path.segments().to_vec()).collect();
+
+        prop_assert_eq!(record.get(&paths[0]).map(tree), model::get(&model, &segments[0]).cloned());
+        let set = record.slot(&paths[0]).map(|slot| tree(edited.load(slot.with("new"))));
+        prop_assert_eq!(set.ok(), model::set(&model, &segments[0], &json!("new")).ok());
+        if let Some(found) = record.get(&paths[0]) {
+            prop_assert_eq!(edited.load(record.around(found).with(found)).json(), &text);
+        }
+        prop_assert_eq!(tree(edited.load(Selection::only(&paths).of(record))), model::selected(&model, &segments, &[]));
+        let mut removal = paths.iter().fold(Selection::all(), Selection::without);
+        prop_assert_eq!(tree(edited.load(removal.of(record))), model::selected(&model, &[Vec::new()], &segments));
+        Ok(())
+    });
+}
