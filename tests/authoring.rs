@@ -23,8 +23,15 @@ impl Folder {
 fn a_new_plugin_needs_nothing_from_a_checkout() {
     let folder = Folder::new();
     folder.run(&["plugin", "new", "nested/my-words"]).exited(0, &["unspool plugin build"]);
-    for (copy, original) in [("src/scan/check.rs", "plugin-sdk/src/scan/check.rs"), ("Cargo.toml", "plugin-sdk/Cargo.toml"), ("wit/plugin.wit", "wit/plugin.wit")] {
-        assert_eq!(folder.read(&format!("nested/my-words/unspool-sdk/{copy}")), std::fs::read_to_string(repository().join(original)).unwrap());
+    for (copy, original) in [
+        ("src/scan/check.rs", "plugin-sdk/src/scan/check.rs"),
+        ("Cargo.toml", "plugin-sdk/Cargo.toml"),
+        ("wit/plugin.wit", "wit/plugin.wit"),
+    ] {
+        assert_eq!(
+            folder.read(&format!("nested/my-words/unspool-sdk/{copy}")),
+            std::fs::read_to_string(repository().join(original)).unwrap()
+        );
     }
     assert!(folder.read("nested/my-words/cases/splits-words/pipeline.yaml").contains("../../my-words.wasm"));
     folder.run(&["plugin", "new", "nested/my-words"]).exited(2, &["already exists"]);
@@ -34,10 +41,12 @@ fn a_new_plugin_needs_nothing_from_a_checkout() {
 
 #[test]
 fn a_missing_toolchain_gets_the_command_that_installs_it() {
-    for (language, remedy) in [("rust", "sh.rustup.rs"), ("python", "pip install 'componentize-py"), ("js", "Node.js")] {
+    for (language, remedy) in [("rust", "sh.rustup.rs"), ("python", "pip install 'componentize-py"), ("js", "Node.js")]
+    {
         let folder = Folder::new();
         folder.run(&["plugin", "new", "p", "--lang", language]).succeeded();
-        finish(folder.command(&["plugin", "build", "p"]).env("PATH", "/absent").env_remove("RUSTC"), b"").exited(1, &[remedy]);
+        finish(folder.command(&["plugin", "build", "p"]).env("PATH", "/absent").env_remove("RUSTC"), b"")
+            .exited(1, &[remedy]);
     }
     // This compiler answers as one without the target does: with a folder that is not there.
     let script = "unspool plugin new p; printf '#!/bin/sh\\necho /absent' >rustc; chmod +x rustc; RUSTC=$PWD/rustc unspool plugin build p";
@@ -59,7 +68,8 @@ fn the_python_scaffold_and_example() {
         for plugin in words date-range; do unspool plugin build $plugin; done; unspool test";
     let folder = Folder::new();
     assert!(folder.workshop(script).exited(0, &["compiling `words`"]).stdout.ends_with("2 passed, 0 failed\n"));
-    let again = folder.run(&["check", "-e", "date-range/date-range.wasm start=a end=a"]).exited(2, &["must be different keys"]);
+    let again =
+        folder.run(&["check", "-e", "date-range/date-range.wasm start=a end=a"]).exited(2, &["must be different keys"]);
     assert!(!again.stderr.contains("compiling"));
 }
 
@@ -68,7 +78,8 @@ fn the_python_scaffold_and_example() {
 fn the_js_scaffold_and_example() {
     let folder = Folder::new();
     folder.shell("unspool plugin new words --lang js; unspool plugin build words").exited(1, &["run `npm install`"]);
-    let script = "(cd words; npm install; npm test); cp -r $REPOSITORY/plugins/examples/chunk-text .; ln -s words/node_modules .
+    let script =
+        "(cd words; npm install; npm test); cp -r $REPOSITORY/plugins/examples/chunk-text .; ln -s words/node_modules .
         for plugin in words chunk-text; do unspool plugin build $plugin; done; unspool test";
     assert!(folder.workshop(script).succeeded().stdout.ends_with("2 passed, 0 failed\n"));
     folder.run(&["check", "-e", "chunk-text/chunk-text.wasm field=a words=5"]).exited(2, &["must be less than"]);
@@ -119,12 +130,23 @@ fn a_guest_with_all_of_wasi_reaches_nothing() {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     listener.set_nonblocking(true).unwrap();
     let request = serde_json::json!({ "do": "pry", "file": folder.path("secret"), "port": listener.local_addr().unwrap().port() });
-    let answer = r#"{"read":"refused","write":"refused","list":"refused","environment":[],"arguments":[],"connect":"refused"}"#;
+    let answer =
+        r#"{"read":"refused","write":"refused","list":"refused","environment":[],"arguments":[],"connect":"refused"}"#;
     assert_eq!(ask(&request.to_string()).succeeded().stdout.trim(), answer);
-    assert_eq!((listener.accept().unwrap_err().kind(), folder.read("secret").as_str()), (ErrorKind::WouldBlock, "the secret"));
+    assert_eq!(
+        (listener.accept().unwrap_err().kind(), folder.read("secret").as_str()),
+        (ErrorKind::WouldBlock, "the secret")
+    );
 
     ask(r#"{"do":"sleep"}"#).exited(1, &["plugin `curious`", "limits.timeout"]);
-    assert!(ask(r#"{"do":"print"}"#).exited(1, &["curious: noise", "excess is dropped", "limits.timeout"]).stderr.lines().count() < 200);
+    assert!(
+        ask(r#"{"do":"print"}"#)
+            .exited(1, &["curious: noise", "excess is dropped", "limits.timeout"])
+            .stderr
+            .lines()
+            .count()
+            < 200
+    );
     let streamed = ask(r#"{"do":"stream"}"#).exited(1, &["ValueError at plugin.py:30: late"]);
     assert!(streamed.stdout.starts_with("{\"n\":0,\"half\":\"\\ud800\"}\n"));
     assert!(streamed.stderr.contains(&format!("after {} of its records", streamed.stdout.lines().count())));
@@ -157,14 +179,27 @@ fn native_builds_give_what_components_do() {
         assert!(case.manifest.contains(".so") || name == "misspelt-type", "{name}");
         let actual = case.check(&name, &Folder::new(), &["--allow-native"]);
         // A manifest error quotes the manifest, which differs; its first line does not.
-        assert!(actual == expected || expected.ends_with("exit 2\n") && actual.lines().next() == expected.lines().next(), "{name}:\n{actual}");
+        assert!(
+            actual == expected || expected.ends_with("exit 2\n") && actual.lines().next() == expected.lines().next(),
+            "{name}:\n{actual}"
+        );
     }
 
     let args = ["run", "-e", "mischief.so", "--dead-letter", "dead", "--allow-native"];
     libraries.run(&args[..5]).exited(2, &["--allow-native"]);
-    assert_eq!(libraries.pipe(&args, "{\"n\":1}{\"do\":\"panic\"}{\"n\":3}").succeeded().stdout, "{\"n\":1}\n{\"n\":3}\n");
-    assert!(libraries.json_lines("dead")[0]["reason"].as_str().unwrap().contains("panicked at tests/guests/mischief/src/lib.rs:"));
-    libraries.run(&["check", "-e", "mischief.so when_configured=panic", "--allow-native"]).exited(2, &["asked to, at once"]);
+    assert_eq!(
+        libraries.pipe(&args, "{\"n\":1}{\"do\":\"panic\"}{\"n\":3}").succeeded().stdout,
+        "{\"n\":1}\n{\"n\":3}\n"
+    );
+    assert!(
+        libraries.json_lines("dead")[0]["reason"]
+            .as_str()
+            .unwrap()
+            .contains("panicked at tests/guests/mischief/src/lib.rs:")
+    );
+    libraries
+        .run(&["check", "-e", "mischief.so when_configured=panic", "--allow-native"])
+        .exited(2, &["asked to, at once"]);
 }
 
 #[test]

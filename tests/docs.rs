@@ -18,7 +18,9 @@ fn follow(page: &str) -> usize {
     script += "exec 2>&1; set +e; trap 'kill $(jobs -p) 2>/dev/null; true' EXIT; ln -s $REPOSITORY/docs docs\n";
     for block in Regex::new(r#"(?ms)^```(\w+)(?: title="(.*?)")?\n(.*?)^```$"#).unwrap().captures_iter(&text) {
         match (&block[1], block.get(2), &block[3]) {
-            (_, Some(title), body) => writeln!(script, "mkdir -p $(dirname {0}); cat >{0} <<'END'\n{body}END", title.as_str()).unwrap(),
+            (_, Some(title), body) => {
+                writeln!(script, "mkdir -p $(dirname {0}); cat >{0} <<'END'\n{body}END", title.as_str()).unwrap()
+            }
             ("yaml", None, body) => drop(Loader::from_text(body).load().unwrap()),
             ("console", None, body) => {
                 for exchange in format!("\n{}", body.replace("\\\n", "")).split("\n$ ").skip(1) {
@@ -34,21 +36,32 @@ fn follow(page: &str) -> usize {
     let results: Vec<_> = Regex::new(r"(?s)(.*?)<<(\d+)>>\n").unwrap().captures_iter(&transcript).collect();
     assert_eq!(results.len(), expected.len(), "{page}:\n{transcript}");
     for ((command, output), result) in expected.iter().zip(results) {
-        let pattern = output.split("...").map(|part| regex::escape(part.trim_matches('\n'))).collect::<Vec<_>>().join(".*");
-        assert!(Regex::new(&format!("(?s)^{pattern}$")).unwrap().is_match(result[1].trim_end()), "{page}: {command}\n{}", &result[1]);
+        let pattern =
+            output.split("...").map(|part| regex::escape(part.trim_matches('\n'))).collect::<Vec<_>>().join(".*");
+        assert!(
+            Regex::new(&format!("(?s)^{pattern}$")).unwrap().is_match(result[1].trim_end()),
+            "{page}: {command}\n{}",
+            &result[1]
+        );
         assert_eq!(&result[2] != "0", output.contains("error: "), "{page}: the status of {command}\n{}", &result[1]);
     }
     expected.len()
 }
 
 fn pages() -> Vec<String> {
-    let listed = fs::read_dir(repository().join("docs")).unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
-    listed.filter(|name| name.ends_with(".md")).map(|name| format!("docs/{name}")).chain(["README.md".to_owned()]).collect()
+    let listed =
+        fs::read_dir(repository().join("docs")).unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
+    listed
+        .filter(|name| name.ends_with(".md"))
+        .map(|name| format!("docs/{name}"))
+        .chain(["README.md".to_owned()])
+        .collect()
 }
 
 #[test]
 fn every_example_prints_what_it_shows() {
-    let commands: usize = pages().iter().filter(|page| !NEEDS_TOOLS.contains(&page.as_str())).map(|page| follow(page)).sum();
+    let commands: usize =
+        pages().iter().filter(|page| !NEEDS_TOOLS.contains(&page.as_str())).map(|page| follow(page)).sum();
     assert!(commands > 20);
 }
 
@@ -77,7 +90,11 @@ fn every_link_leads_somewhere() {
 fn table(heading: &str, properties: &[Property]) -> String {
     let mut table = format!("| {heading} | Takes | Default | Meaning |\n|---|---|---|---|\n");
     for Property { names, takes, default, meaning, .. } in properties {
-        let default = if matches!(default.as_str(), "" | "required") { default.clone() } else { format!("`{}`", default.trim_matches('"')) };
+        let default = if matches!(default.as_str(), "" | "required") {
+            default.clone()
+        } else {
+            format!("`{}`", default.trim_matches('"'))
+        };
         writeln!(table, "| `{}` | {takes} | {default} | {meaning} |", names.join("`, `")).unwrap();
     }
     table
@@ -89,12 +106,19 @@ fn the_reference_is_what_the_plugins_say_of_themselves() {
     page += "[Choosing a step](steps.md) has examples, and the rules for paths and order. Where an option has\nseveral names, any will do.\n\n";
     page += &format!("## Settings of every step\n\n{}", table("Setting", &Property::of_every_step()));
     for kind in Loader::default().step_types().unwrap().into_iter().map(Result::unwrap) {
-        let rule = if kind.every_record { " It runs on every record: it takes no `filter`, and cannot sit in an `if`." } else { "" };
+        let rule = if kind.every_record {
+            " It runs on every record: it takes no `filter`, and cannot sit in an `if`."
+        } else {
+            ""
+        };
         write!(page, "\n## {}\n\n{}.{rule}\n\n{}", kind.name, kind.summary, table("Option", &kind.options())).unwrap();
     }
     let path = repository().join("docs/reference.md");
     if std::env::var_os("UPDATE_DOCS").is_some() {
         fs::write(&path, &page).unwrap();
     }
-    assert!(fs::read_to_string(path).unwrap() == page, "docs/reference.md is out of date; run `UPDATE_DOCS=1 cargo test the_reference`");
+    assert!(
+        fs::read_to_string(path).unwrap() == page,
+        "docs/reference.md is out of date; run `UPDATE_DOCS=1 cargo test the_reference`"
+    );
 }

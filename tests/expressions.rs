@@ -113,6 +113,37 @@ fn other_type_errors_fail_the_record() {
     assert_eq!(is_true("s > 3 || yes", RECORD), Ok(true));
 }
 
+/// `dyn` hides a field from the shortcut for simple comparisons, and changes nothing else.
+#[test]
+fn simple_comparisons_agree_with_the_interpreter() {
+    let values =
+        r#"0 -0 1 -1 1.0 1.5 1e0 1E400 9007199254740993 9223372036854775808 "" "a" "\u0061" "é" "1" true null [1]"#;
+    let input: String =
+        values.split(' ').map(|value| format!("{{\"v\":{value}}}\n")).chain(["{}".to_owned()]).collect();
+    for constant in [
+        "0",
+        "1",
+        "-1",
+        "1.0",
+        "1.5",
+        "9007199254740992",
+        "9007199254740992.0",
+        "9223372036854775807",
+        "'a'",
+        "'z'",
+        "''",
+    ] {
+        for operator in ["==", "!=", "<", "<=", ">", ">="] {
+            let [quick, interpreted] = ["v", "dyn(v)"].map(|field| {
+                let (output, letters) =
+                    process(&format!("{{type: drop, condition: \"{field} {operator} {constant}\"}}"), &input);
+                (output, letters.iter().map(|letter| letter["line"].clone()).collect::<Vec<_>>())
+            });
+            assert_eq!(quick, interpreted, "v {operator} {constant}");
+        }
+    }
+}
+
 #[test]
 fn a_field_called_record_comes_first() {
     assert_eq!(is_true("record.x == 1", r#"{"x":2,"record":{"x":1}}"#), Ok(true));

@@ -16,6 +16,10 @@ pub struct Buffer {
 }
 
 impl Buffer {
+    pub(crate) fn with_capacity(bytes: usize) -> Self {
+        Self { room: vec![0; bytes + LONG_STRIDE], len: 0 }
+    }
+
     /// A buffer that holds `value`, to copy from later.
     pub fn of(value: impl Json) -> Self {
         let mut buffer = Self::default();

@@ -1,5 +1,7 @@
 //! Things that can be written as JSON, and ways to combine them.
 
+use crate::scan::quote;
+use crate::view::Span;
 use crate::{Buffer, Value};
 
 /// Something that can write itself as one compact JSON value.
@@ -51,6 +53,12 @@ pub fn object(members: impl IntoIterator<Item = (impl Json, impl Json)>) -> impl
     })
 }
 
+/// A string that holds the JSON text of `value`.
+#[inline]
+pub fn string_of(value: Value) -> impl Json {
+    from_fn(move |out| quote(value.0, out))
+}
+
 impl Json for Value<'_> {
     #[inline(always)]
     fn write_to(self, out: &mut Buffer) {
@@ -68,6 +76,20 @@ impl<T: Json> Json for Option<T> {
     }
 }
 
+impl Json for &str {
+    #[inline]
+    fn write_to(self, out: &mut Buffer) {
+        quote(Span::new(self.as_bytes(), self.len()), out);
+    }
+}
+
+impl Json for &String {
+    #[inline]
+    fn write_to(self, out: &mut Buffer) {
+        out.write(self.as_str());
+    }
+}
+
 macro_rules! written_by_serde {
     ($($kind:ty),+) => {$(
         impl Json for $kind {
@@ -78,4 +100,4 @@ macro_rules! written_by_serde {
     )+};
 }
 
-written_by_serde!(bool, i32, i64, u32, u64, usize, f64, &str, &String, &serde_json::Value);
+written_by_serde!(bool, i32, i64, u32, u64, usize, f64, &serde_json::Value);

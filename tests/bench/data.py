@@ -103,7 +103,8 @@ def records(shape: str, seed: int, real: Path) -> Iterator[Record]:
 def write(source: Iterator[Record], form: str, size: int, path: Path) -> None:
     """Writes records that come to about `size` bytes as compact JSON Lines, saved in `form`."""
     texts, compact_size = [], 0
-    while compact_size < min(size, DISTINCT_BYTES):
+    # A whole number of the groups of ten in `rows`.
+    while compact_size < min(size, DISTINCT_BYTES) or len(texts) % 10:
         record = next(source)
         compact = json.dumps(record, separators=(",", ":"), ensure_ascii=False)
         compact_size += len(compact.encode()) + 1

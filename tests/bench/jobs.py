@@ -20,7 +20,7 @@ class Job:
 
 def explode(shape: str, field: str, step: str = "split-record key={}", form: str = "lines") -> Job:
     sql = f"SELECT * REPLACE (unnest({field}) AS {field}) FROM input"
-    return Job(shape, [step.format(field)], sql, lambda frame: frame.explode(field), f".{field} = .{field}[]", form)
+    return Job(shape, [step.format(field)], sql, lambda frame: frame.explode(field, keep_nulls=False), f".{field} = .{field}[]", form)
 
 
 def explode_inner(shape: str, parent: str, field: str) -> Job:
@@ -181,7 +181,7 @@ STEPS = {
         "tags",
         ["split-record key=tags filter=client.region == 'eu-west-1' && metric_0 > 1000"],
         "SELECT * REPLACE (unnest(CASE WHEN client.region = 'eu-west-1' AND metric_0 > 1000"
-        " THEN tags::JSON[] ELSE [tags::JSON] END) AS tags) FROM input",
+        " THEN to_json(tags)->'$[*]' ELSE [to_json(tags)] END) AS tags) FROM input",
         None,
         'if .client.region == "eu-west-1" and .metric_0 > 1000 then .tags = .tags[] end',
     ),

@@ -115,6 +115,17 @@ fn slices_of_a_string_say_what_its_text_does() {
 }
 
 #[test]
+fn strings_are_written_as_serde_writes_them() {
+    check(3000, vec(prop_oneof![prop::char::range('\0', '\u{80}'), any::<char>(), Just('x')], 0..150), |characters| {
+        let text = String::from_iter(characters);
+        let written = Buffer::of(&text);
+        prop_assert_eq!(written.value().json(), json!(text).to_string());
+        prop_assert_eq!(written.value().text().unwrap().into_str(), text);
+        Ok(())
+    });
+}
+
+#[test]
 fn paths_read_write_and_select_as_on_a_tree() {
     check(10_000, (awkward::object(), vec(select(PATHS), 1..4)), |(tokens, written)| {
         let (text, mut buffer, mut edited) = (tokens.concat(), Buffer::default(), Buffer::default());

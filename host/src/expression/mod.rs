@@ -11,6 +11,7 @@ mod parse;
 mod program;
 mod rewrite;
 mod set;
+mod shortcut;
 
 use unspool_sdk::Value;
 

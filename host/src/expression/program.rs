@@ -11,6 +11,7 @@ use unspool_sdk::{Buffer, Value};
 use super::convert::{self, BigIntegers};
 use super::field::Field;
 use super::rewrite::Rewriter;
+use super::shortcut::{Found, Shortcut};
 
 /// `@get(container, key)` is the element or null; with a third argument, whether there is one.
 pub const GET: &str = "@get";
@@ -59,7 +60,7 @@ impl Reading {
         format!("${}", field * Self::ALL.len() + self as usize)
     }
 
-    fn of_variable(name: &str) -> Option<(Self, usize)> {
+    pub fn of_variable(name: &str) -> Option<(Self, usize)> {
         let number: usize = name.strip_prefix('$')?.parse().ok()?;
         Some((Self::ALL[number % Self::ALL.len()], number / Self::ALL.len()))
     }
@@ -71,6 +72,7 @@ pub fn pattern_name(index: usize) -> String {
 
 pub struct Program {
     expression: IdedExpr,
+    shortcut: Option<Shortcut>,
     fields: Vec<(Field, bool)>,
     functions: Context<'static, 'static>,
 }
@@ -93,10 +95,14 @@ impl Program {
             let matches = move |text: Arc<String>| pattern.is_match(&text);
             functions.add_function(&pattern_name(index), matches).map_err(|error| error.to_string())?;
         }
-        Ok(Self { expression, fields, functions })
+        Ok(Self { shortcut: Shortcut::of(&expression), expression, fields, functions })
     }
 
     pub fn is_true(&self, scope: &[Value]) -> Result<bool, String> {
+        let found = &mut Found { fields: &self.fields, scope, last: None };
+        if let Some(is_true) = self.shortcut.as_ref().and_then(|shortcut| shortcut.decide(found)) {
+            return Ok(is_true);
+        }
         match self.evaluate(scope, BigIntegers::Round)? {
             cel::Value::Bool(is_true) => Ok(is_true),
             other => Err(format!("it gives a {}, not true or false", other.type_of())),

@@ -3,8 +3,7 @@ use std::ops::Range;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::view::name_bytes;
-use crate::{Buffer, KeyIndex, Kind, Result, Value, bail};
+use crate::{Buffer, KeyIndex, Kind, Member, Result, Value, bail};
 
 /// What to do with a key that both objects have.
 #[derive(Clone, Copy, Default, PartialEq, Deserialize, JsonSchema)]
@@ -59,14 +58,43 @@ impl Merge {
         if (parent.kind(), item.kind()) != (Kind::Object, Kind::Object) {
             bail!("cannot merge {} into {}: both must be objects", item.kind(), parent.kind());
         }
-        self.added.clear();
+        // Most often no key needs more than copying, and then the item's members go in whole.
+        let clashes = |member: Member| self.parent_keys.find(parent, &member.name_bytes()).is_some();
         self.replacements.clear();
+        let added = if self.prefix.is_empty() && !item.members().any(clashes) {
+            item.0.inside()
+        } else {
+            self.sort_members(item)?;
+            self.added.span()
+        };
+        let parent = self.parent.value();
+        self.merged.clear();
+        let mut copied = 0;
+        for (old, new) in &self.replacements {
+            self.merged.copy(parent.0.slice(copied..old.start));
+            self.merged.copy(item.0.slice(new.clone()));
+            copied = old.end;
+        }
+        self.merged.copy(parent.0.slice(copied..parent.0.len() - 1));
+        if !parent.is_empty() {
+            self.merged.push(b',');
+        }
+        self.merged.copy(added);
+        self.merged.close(b'}');
+        Ok(self.merged.value())
+    }
+
+    /// Puts each member of `item` among those to add, or among the replacements.
+    #[inline(never)]
+    fn sort_members(&mut self, item: Value) -> Result<()> {
+        let parent = self.parent.value();
+        self.added.clear();
         for member in item.members() {
             self.prefixed_name.clear();
-            self.prefixed_name.extend(self.prefix.bytes().chain(name_bytes(member).iter().copied()));
+            self.prefixed_name.extend(self.prefix.bytes().chain(member.name_bytes().iter().copied()));
             match (self.parent_keys.find(parent, &self.prefixed_name), self.conflict) {
                 (None, _) => {
-                    self.added.copy(self.opening.span());
+                    self.added.append(&self.opening);
                     self.added.copy(member.0.slice(1..member.0.len()));
                     self.added.push(b',');
                 }
@@ -82,20 +110,6 @@ impl Merge {
         // Of an item's duplicate keys the last counts, so it sorts first and the rest are dropped.
         self.replacements.sort_unstable_by_key(|(old, new)| (old.start, usize::MAX - new.start));
         self.replacements.dedup_by_key(|(old, _)| old.start);
-
-        self.merged.clear();
-        let mut copied = 0;
-        for (old, new) in &self.replacements {
-            self.merged.copy(parent.0.slice(copied..old.start));
-            self.merged.copy(item.0.slice(new.clone()));
-            copied = old.end;
-        }
-        self.merged.copy(parent.0.slice(copied..parent.0.len() - 1));
-        if !parent.is_empty() {
-            self.merged.push(b',');
-        }
-        self.merged.copy(self.added.span());
-        self.merged.close(b'}');
-        Ok(self.merged.value())
+        Ok(())
     }
 }

@@ -132,7 +132,7 @@ impl Node {
         let kind = value.kind();
         for (index, part) in value.parts(kind).enumerate() {
             let matched = self.children.iter().position(|(segment, _)| match kind {
-                Kind::Object => Member(part).value_if(segment).is_some(),
+                Kind::Object => Member(part).is_named(segment),
                 _ => segment.index() == Some(index),
             });
             if let Some(child) = matched {

@@ -28,6 +28,12 @@ impl Needle {
         Self { head: std::array::from_fn(|at| label.get(at).copied().unwrap_or(0)), len: label.len().min(HEAD) as u32 }
     }
 
+    /// Whether the member that starts `text` surely has another key.
+    #[inline(always)]
+    pub fn rules_out(&self, text: &[u8]) -> bool {
+        dispatch!(Level::new(), simd => self.begins(simd, text, 0)) == Some(false)
+    }
+
     /// Whether the member at `start` begins like this.
     #[inline(always)]
     fn begins<S: Simd>(&self, simd: S, text: &[u8], start: usize) -> Option<bool> {

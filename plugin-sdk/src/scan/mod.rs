@@ -4,16 +4,16 @@
 mod block;
 mod check;
 mod compact;
-mod find;
 mod keys;
 mod parts;
+mod strings;
 mod tokens;
 
 pub use check::{Checker, MAX_DEPTH, Verdict};
 pub use compact::compact;
-pub(crate) use find::find_each;
 pub(crate) use keys::{HEAD, Needle, find_item_ends, find_keys, seek_key};
 pub(crate) use parts::Parts;
+pub(crate) use strings::{find_each, quote, string_end};
 
 /// Whether `byte` is whitespace in JSON.
 #[inline]

@@ -1,4 +1,4 @@
-use super::{KeyIndex, Kind, Value, name_bytes};
+use super::{KeyIndex, Kind, Member, Value};
 
 /// Past this depth only identical text is equal, which keeps a comparison linear.
 const DEPTH: u32 = 32;
@@ -28,15 +28,15 @@ fn same(left: Value, right: Value, depth: u32) -> bool {
             let (mut ours, mut theirs) = (KeyIndex::default(), KeyIndex::default());
             ours.build(left);
             theirs.build(right);
-            let agrees = |member| {
-                let name = name_bytes(member);
+            let agrees = |member: Member| {
+                let name = member.name_bytes();
                 let pair = ours.find(left, &name).zip(theirs.find(right, &name));
                 // Of duplicate keys, only the last is compared.
                 pair.is_some_and(|(last, other)| {
                     last.0.onward().len() != member.0.onward().len() || same(last.value(), other.value(), depth)
                 })
             };
-            left.members().all(agrees) && right.members().all(|member| ours.find(left, &name_bytes(member)).is_some())
+            left.members().all(agrees) && right.members().all(|member| ours.find(left, &member.name_bytes()).is_some())
         }
         _ => false,
     }

@@ -1,4 +1,3 @@
-use std::borrow::Cow;
 use std::ops::Range;
 
 use super::{Kind, Member, Value};
@@ -10,6 +9,8 @@ use crate::scan::Parts;
 pub struct KeyIndex {
     /// The hash of each key and where its member lies, sorted.
     members: Vec<(u64, u32, u32)>,
+    /// A bit for the top six bits of each hash, which rules out most absent keys at once.
+    sieve: u64,
 }
 
 impl KeyIndex {
@@ -18,18 +19,25 @@ impl KeyIndex {
         self.members.clear();
         self.members.extend(object.members().map(|member| {
             let Range { start, end } = object.0.range_of(member.0);
-            (hash(&name_bytes(member)), start as u32, end as u32)
+            (hash(&member.name_bytes()), start as u32, end as u32)
         }));
         self.members.sort_unstable();
+        self.sieve = self.members.iter().fold(0, |sieve, (hash, ..)| sieve | 1 << (hash >> 58));
     }
 
     /// The last member of the indexed `object` whose key is `name`.
+    #[inline(always)]
     pub(crate) fn find<'a>(&self, object: Value<'a>, name: &[u8]) -> Option<Member<'a>> {
         let wanted = hash(name);
+        if self.sieve >> (wanted >> 58) & 1 == 0 { None } else { self.search(object, name, wanted) }
+    }
+
+    #[inline(never)]
+    fn search<'a>(&self, object: Value<'a>, name: &[u8], wanted: u64) -> Option<Member<'a>> {
         let candidates = &self.members[..self.members.partition_point(|&(hash, ..)| hash <= wanted)];
         (candidates.iter().rev().take_while(|&&(hash, ..)| hash == wanted))
             .map(|&(_, start, end)| Member(object.0.slice(start as usize..end as usize)))
-            .find(|&member| *name_bytes(member) == *name)
+            .find(|&member| *member.name_bytes() == *name)
     }
 
     /// The items of an array, or the entries of an object with their keys: of duplicates, the last.
@@ -49,7 +57,7 @@ impl KeyIndex {
 
     #[inline(never)]
     fn is_shadowed(&self, object: Value, member: Member) -> bool {
-        self.find(object, &name_bytes(member))
+        self.find(object, &member.name_bytes())
             .is_some_and(|last| object.0.range_of(last.0) != object.0.range_of(member.0))
     }
 }
@@ -81,15 +89,14 @@ impl<'a> Iterator for Elements<'a, '_> {
     }
 }
 
-/// The decoded key, without the cost of a UTF-8 check where it has no escapes.
-#[inline]
-pub(crate) fn name_bytes(member: Member<'_>) -> Cow<'_, [u8]> {
-    let raw = member.split().0.0.inside().bytes();
-    if raw.contains(&b'\\') { member.name().into_owned().into_bytes().into() } else { raw.into() }
-}
-
-/// FNV-1a: keys are short.
-#[inline]
+/// A word at a time, since keys are short and this is most of the cost of a look-up.
+#[inline(always)]
 fn hash(name: &[u8]) -> u64 {
-    name.iter().fold(0xcbf2_9ce4_8422_2325, |hash, &byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3))
+    let mix = |hash: u64, word: u64| (hash.rotate_left(23) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    let last = match (name.last_chunk(), name.first_chunk().zip(name.last_chunk())) {
+        (Some(word), _) => u64::from_le_bytes(*word),
+        (None, Some((low, high))) => u64::from(u32::from_le_bytes(*high)) << 32 | u64::from(u32::from_le_bytes(*low)),
+        (None, None) => name.iter().fold(0, |word, &byte| word << 8 | u64::from(byte)),
+    };
+    name.as_chunks().0.iter().fold(mix(name.len() as u64, last), |hash, word| mix(hash, u64::from_le_bytes(*word)))
 }

@@ -1,6 +1,6 @@
 //! Finding places in a value by path.
 
-use super::{Kind, Value};
+use super::{Kind, Member, Value};
 use crate::scan::{HEAD, Needle, find_item_ends, find_keys, seek_key};
 use crate::{Path, Segment};
 
@@ -108,7 +108,7 @@ impl<'a> Value<'a> {
     #[inline(never)]
     fn child_by_walking(self, segment: &Segment) -> Option<Self> {
         match self.kind() {
-            Kind::Object => self.members().filter_map(|member| member.value_if(segment)).last(),
+            Kind::Object => self.members().filter(|member| member.is_named(segment)).last().map(Member::value),
             _ => self.items().nth(segment.index()?),
         }
     }

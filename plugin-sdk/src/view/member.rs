@@ -1,7 +1,8 @@
 use std::borrow::Cow;
 
-use super::{Span, Text, Value, name_bytes};
+use super::{Span, Text, Value};
 use crate::Segment;
+use crate::scan::string_end;
 
 /// One `"key":value` of an object.
 #[derive(Clone, Copy)]
@@ -9,14 +10,10 @@ pub struct Member<'a>(pub(crate) Span<'a>);
 
 impl<'a> Member<'a> {
     /// The key, as a JSON string, and the value.
-    #[inline]
+    #[inline(always)]
     pub fn split(self) -> (Value<'a>, Value<'a>) {
-        let bytes = self.0.bytes();
-        let mut quote = 1;
-        while bytes[quote] != b'"' {
-            quote += 1 + usize::from(bytes[quote] == b'\\');
-        }
-        (Value(self.0.slice(0..quote + 1)), Value(self.0.slice(quote + 2..bytes.len())))
+        let (quote, _) = string_end(self.0.onward());
+        (Value(self.0.slice(0..quote + 1)), Value(self.0.slice(quote + 2..self.0.len())))
     }
 
     /// The key, without its quotes and escapes.
@@ -30,13 +27,24 @@ impl<'a> Member<'a> {
         self.split().1
     }
 
-    /// The value, if the key is the one that `segment` names.
+    /// The same as [`name`](Self::name), without the cost of a UTF-8 check where it has no escapes.
     #[inline(always)]
-    pub(crate) fn value_if(self, segment: &Segment) -> Option<Value<'a>> {
-        let key = segment.key()?.as_bytes();
-        // Most keys differ in their first letter, unless that is an escape.
-        let first = self.0.onward()[1];
-        let may_match = first == b'\\' || key.first().is_none_or(|&wanted| wanted == first);
-        (may_match && *name_bytes(self) == *key).then(|| self.value())
+    pub(crate) fn name_bytes(self) -> Cow<'a, [u8]> {
+        match string_end(self.0.onward()) {
+            (quote, false) => self.0.onward()[1..quote].into(),
+            (_, true) => self.unescaped_name().into(),
+        }
+    }
+
+    #[inline(never)]
+    fn unescaped_name(self) -> Vec<u8> {
+        self.name().into_owned().into_bytes()
+    }
+
+    /// Whether the key is the one that `segment` names.
+    #[inline(always)]
+    pub(crate) fn is_named(self, segment: &Segment) -> bool {
+        let is_ruled_out = segment.plain_label().is_some() && segment.needle().rules_out(self.0.onward());
+        !is_ruled_out && segment.key().is_some_and(|key| *self.name_bytes() == *key.as_bytes())
     }
 }

@@ -9,7 +9,6 @@ mod span;
 mod text;
 mod value;
 
-pub(crate) use key_index::name_bytes;
 pub use key_index::{Elements, KeyIndex};
 pub use lookup::Place;
 pub use member::Member;

@@ -1,22 +1,20 @@
 use std::borrow::Cow;
-use std::cell::OnceCell;
 use std::ops::{Deref, Range};
 
 use super::{Span, Value};
 use crate::scan::find_each;
 use crate::{Buffer, Json, Path, Result, bail};
 
-/// The contents of a JSON string. It reads as a `str`, and its slices keep their original escapes.
+/// The contents of a JSON string. It reads as a `str`, at the cost of a UTF-8 check each time, and
+/// its slices keep their original escapes.
 pub struct Text<'a> {
     raw: Span<'a>,
-    /// `raw` as a `str`, once that has been asked for.
-    checked: OnceCell<&'a str>,
     /// Only for a string that has escapes.
     unescaped: Option<Box<Unescaped>>,
 }
 
 struct Unescaped {
-    text: String,
+    text: Buffer,
     /// For each escape, where it ends in `text` and in the raw string.
     escapes: Vec<(u32, u32)>,
     /// Half a surrogate pair is valid JSON but no character; it reads as U+FFFD.
@@ -26,22 +24,51 @@ struct Unescaped {
 impl Unescaped {
     #[inline(never)]
     fn new(raw: Span) -> Box<Self> {
-        let source = utf8(raw);
-        let mut this =
-            Self { text: String::with_capacity(source.len()), escapes: Vec::new(), has_lone_surrogate: false };
-        let mut done = 0;
-        find_each(raw, b'\\', |at| {
-            if at >= done {
-                let (character, len) = read_escape(&source[at..]);
-                this.text.push_str(&source[done..at]);
-                this.text.push(character.unwrap_or(char::REPLACEMENT_CHARACTER));
-                this.has_lone_surrogate |= character.is_none();
-                done = at + len;
+        let (text, escapes) = (Buffer::with_capacity(raw.len()), Vec::with_capacity(raw.len() / 8));
+        let (mut this, mut done) = (Self { text, escapes, has_lone_surrogate: false }, 0);
+        find_each(
+            raw,
+            b'\\',
+            #[inline(always)]
+            |at| {
+                if at < done {
+                    return;
+                }
+                this.text.copy(raw.slice(done..at));
+                done = at
+                    + match raw.onward()[at + 1] {
+                        itself @ (b'"' | b'\\' | b'/') => {
+                            this.text.push(itself);
+                            2
+                        }
+                        _ => this.push_escaped(&raw.bytes()[at..]),
+                    };
                 this.escapes.push((this.text.len() as u32, done as u32));
-            }
-        });
-        this.text.push_str(&source[done..]);
+            },
+        );
+        this.text.copy(raw.slice(done..raw.len()));
         Box::new(this)
+    }
+
+    /// Adds the character that `escape` starts with, and returns the length of its spelling.
+    #[inline(never)]
+    fn push_escaped(&mut self, escape: &[u8]) -> usize {
+        if let Some(which) = b"btnfr".iter().position(|&letter| letter == escape[1]) {
+            self.text.push(b"\x08\t\n\x0c\r"[which]);
+            return 2;
+        }
+        let unit = |at: usize| {
+            let digits = escape.get(at..at + 6)?.strip_prefix(b"\\u")?;
+            digits.iter().try_fold(0, |unit, &digit| Some(unit << 4 | char::from(digit).to_digit(16)? as u16))
+        };
+        let character = char::decode_utf16([0, 6].into_iter().map_while(unit)).next().and_then(Result::ok);
+        self.has_lone_surrogate |= character.is_none();
+        character
+            .unwrap_or(char::REPLACEMENT_CHARACTER)
+            .encode_utf8(&mut [0; 4])
+            .bytes()
+            .for_each(|byte| self.text.push(byte));
+        6 * character.map_or(1, char::len_utf16)
     }
 
     #[inline(never)]
@@ -60,12 +87,12 @@ impl<'a> Text<'a> {
     pub(crate) fn new(raw: Span<'a>) -> Self {
         let mut has_escapes = false;
         find_each(raw, b'\\', |_| has_escapes = true);
-        Self { raw, checked: OnceCell::new(), unescaped: has_escapes.then(|| Unescaped::new(raw)) }
+        Self { raw, unescaped: has_escapes.then(|| Unescaped::new(raw)) }
     }
 
     /// The decoded string.
     pub fn into_str(self) -> Cow<'a, str> {
-        self.unescaped.map_or_else(|| utf8(self.raw).into(), |unescaped| unescaped.text.into())
+        self.unescaped.map_or_else(|| utf8(self.raw).into(), |unescaped| utf8(unescaped.text.span()).to_owned().into())
     }
 
     /// The bytes of the decoded string. Cheaper than reading it as a `str`, which checks its UTF-8.
@@ -76,7 +103,7 @@ impl<'a> Text<'a> {
 
     #[inline(always)]
     fn decoded(&self) -> Span<'_> {
-        self.unescaped.as_ref().map_or(self.raw, |unescaped| Span::new(unescaped.text.as_bytes(), unescaped.text.len()))
+        self.unescaped.as_ref().map_or(self.raw, |unescaped| unescaped.text.span())
     }
 
     /// Puts in `pieces` the byte range of each piece between occurrences of `separator`, empty ones too.
@@ -127,7 +154,8 @@ impl<'a> Text<'a> {
         if self.unescaped.as_ref().is_some_and(|unescaped| unescaped.has_lone_surrogate) {
             bail!("the string in `{field}` is not JSON: it holds half a surrogate pair");
         }
-        Value::from_text(self, buffer).or_else(|error| bail!("the string in `{field}` is not JSON: {}", error.message))
+        Value::from_bytes(self.as_bytes(), buffer)
+            .or_else(|error| bail!("the string in `{field}` is not JSON: {}", error.message))
     }
 }
 
@@ -136,9 +164,7 @@ impl Deref for Text<'_> {
 
     #[inline]
     fn deref(&self) -> &str {
-        self.unescaped
-            .as_ref()
-            .map_or_else(|| *self.checked.get_or_init(|| utf8(self.raw)), |unescaped| &unescaped.text)
+        utf8(self.decoded())
     }
 }
 
@@ -151,22 +177,4 @@ impl Json for Quoted<'_> {
         out.copy(self.0);
         out.push(b'"');
     }
-}
-
-/// The character that `escape` starts with, and the length of its spelling.
-fn read_escape(escape: &str) -> (Option<char>, usize) {
-    let character = match escape.as_bytes()[1] {
-        b'b' => '\x08',
-        b'f' => '\x0c',
-        b'n' => '\n',
-        b'r' => '\r',
-        b't' => '\t',
-        b'u' => {
-            let unit = |at: usize| u16::from_str_radix(escape.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok();
-            let character = char::decode_utf16([0, 6].into_iter().map_while(unit)).next().and_then(Result::ok);
-            return (character, 6 * character.map_or(1, char::len_utf16));
-        }
-        literal => char::from(literal),
-    };
-    (Some(character), 2)
 }

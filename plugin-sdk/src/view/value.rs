@@ -3,7 +3,7 @@ use std::fmt;
 use serde::Deserialize;
 
 use super::{Member, Span, Text};
-use crate::scan::{Checker, Parts, Verdict};
+use crate::scan::{Checker, Parts, Verdict, is_space};
 use crate::{Buffer, Result, bail};
 
 /// One JSON value, seen in place. A record is one, and so is each of its parts.
@@ -40,10 +40,15 @@ impl<'a> Value<'a> {
 
     /// Checks that `text` is one JSON value, and views a compact copy of it in `buffer`.
     pub fn from_text(text: &str, buffer: &'a mut Buffer) -> Result<Self> {
-        let text = text.trim_matches([' ', '\t', '\n', '\r']).as_bytes();
+        Self::from_bytes(text.as_bytes(), buffer)
+    }
+
+    pub(crate) fn from_bytes(text: &[u8], buffer: &'a mut Buffer) -> Result<Self> {
+        let start = text.iter().take_while(|&&byte| is_space(byte)).count();
+        let text = &text[start..];
         let mut checker = Checker::default();
         match checker.check(text, true) {
-            Verdict::Valid(len) if len == text.len() => {
+            Verdict::Valid(len) if text[len..].iter().all(|&byte| is_space(byte)) => {
                 buffer.clear();
                 checker.copy_compact(text, len, buffer);
                 Ok(buffer.value())

@@ -2,7 +2,7 @@
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use unspool_sdk::{Buffer, Fanout, Keep, Kind, Output, Path, Processor, Result, Value, bail};
+use unspool_sdk::{Buffer, Fanout, Keep, Kind, Output, Path, Processor, Result, Value, bail, json};
 
 #[derive(Deserialize, JsonSchema)]
 struct Options {
@@ -63,7 +63,7 @@ impl Processor for JsonUnroll {
         let (outer, inner) = (self.in_record.slot(&holder)?, self.in_document.slot(within)?);
         for item in array.items() {
             match text {
-                Some(_) => out.emit(outer.with(self.unquoted.load(inner.with(item)).json())),
+                Some(_) => out.emit(outer.with(json::string_of(self.unquoted.load(inner.with(item))))),
                 None => out.emit(outer.with(inner.with(item))),
             }
         }

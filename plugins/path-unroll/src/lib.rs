@@ -77,11 +77,11 @@ impl Processor for PathUnroll {
             return out.emit_with(whole, file_into, path.slice(last.clone()));
         };
         let file = record.get(file_field);
-        let Some(name) = text_of(file, file_field)?.filter(|name| !name.is_empty()) else {
+        let Some(name) = text_of(file, file_field)?.filter(|name| !name.as_bytes().is_empty()) else {
             out.emit(whole);
             return Ok(());
         };
-        if self.segments.iter().any(|segment| path[segment.start..last.end] == *name) {
+        if self.segments.iter().any(|segment| path.as_bytes()[segment.start..last.end] == *name.as_bytes()) {
             return out.emit_with(whole, file_into, file);
         }
         out.emit(whole);
@@ -90,7 +90,7 @@ impl Processor for PathUnroll {
             out.push(b'"');
             path.write_unquoted(0..last.end, out);
             out.extend(&separator[1..separator.len() - 1]);
-            name.write_unquoted(0..name.len(), out);
+            name.write_unquoted(0..name.as_bytes().len(), out);
             out.push(b'"');
         });
         out.emit_with(slot.with(appended), file_into, file)

@@ -75,7 +75,7 @@ impl Separator {
                 pieces.extend(
                     pattern.find_iter(text).map(|found| std::mem::replace(&mut start, found.end())..found.start()),
                 );
-                pieces.push(start..text.len());
+                pieces.push(start..text.as_bytes().len());
             }
         }
     }

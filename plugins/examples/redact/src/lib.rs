@@ -47,7 +47,8 @@ impl Processor for Redact {
 fn has_duplicate_on(path: &Path, record: Value) -> bool {
     let mut parent = Some(record);
     path.segments().iter().any(|segment| {
-        let namesakes = parent.into_iter().flat_map(Value::members).filter(|member| segment.key() == Some(&member.name()));
+        let namesakes =
+            parent.into_iter().flat_map(Value::members).filter(|member| segment.key() == Some(&member.name()));
         parent = parent.and_then(|parent| parent.child(segment));
         namesakes.count() > 1
     })

@@ -1,0 +1,72 @@
+//! Scans inside one string.
+
+use fearless_simd::{Level, dispatch, prelude::*, u8x16};
+
+use super::block::{BLOCK, Block, first, positions};
+use crate::Buffer;
+use crate::view::Span;
+
+/// Calls `visit` with the offset of each `byte` in `text`. Unlike `memchr`, it may look past the end
+/// of a span, so short ones are as quick as long.
+#[inline(always)]
+pub fn find_each(text: Span, byte: u8, mut visit: impl FnMut(usize)) {
+    dispatch!(Level::new(), simd => {
+        let mut at = 0;
+        while at < text.len() {
+            for position in positions(Block::load(simd, &text.onward()[at..]).equal(byte) & first(text.len() - at)) {
+                visit(at + position);
+            }
+            at += BLOCK;
+        }
+    });
+}
+
+/// The offset of the closing quote of the string that starts `text`, and whether it has escapes.
+#[inline(always)]
+pub fn string_end(text: &[u8]) -> (usize, bool) {
+    let mut at = 1;
+    dispatch!(Level::new(), simd => while let Some(bytes) = text[at..].first_chunk::<16>() {
+        let bytes = u8x16::from_slice(simd, bytes);
+        let plain = ((bytes.simd_eq(b'"') | bytes.simd_eq(b'\\')).to_bitmask() as u16).trailing_zeros() as usize;
+        at += plain;
+        if plain < 16 {
+            break;
+        }
+    });
+    let mut has_escapes = false;
+    while text[at] != b'"' {
+        has_escapes |= text[at] == b'\\';
+        at += 1 + usize::from(text[at] == b'\\');
+    }
+    (at, has_escapes)
+}
+
+/// Appends UTF-8 `text` as a JSON string, with the same escapes that serde_json would use.
+#[inline(never)]
+pub fn quote(text: Span, out: &mut Buffer) {
+    out.push(b'"');
+    let mut copied = 0;
+    dispatch!(Level::new(), simd => for at in (0..text.len()).step_by(BLOCK) {
+        let block = Block::load(simd, &text.onward()[at..]);
+        for position in positions((block.equal(b'"') | block.equal(b'\\') | block.at_most(0x1f)) & first(text.len() - at)) {
+            out.copy(text.slice(copied..at + position));
+            out.push(b'\\');
+            // A quote or a backslash then starts the next run, as itself.
+            copied = at + position;
+            if let control @ ..0x20 = text.onward()[copied] {
+                escape_control(control, out);
+                copied += 1;
+            }
+        }
+    });
+    out.copy(text.slice(copied..text.len()));
+    out.push(b'"');
+}
+
+#[inline(never)]
+fn escape_control(byte: u8, out: &mut Buffer) {
+    match b"\x08\t\n\x0c\r".iter().position(|&known| known == byte) {
+        Some(which) => out.push(b"btnfr"[which]),
+        None => out.extend(&[b'u', b'0', b'0', b'0' + (byte >> 4), b"0123456789abcdef"[usize::from(byte & 15)]]),
+    }
+}
