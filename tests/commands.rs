@@ -74,6 +74,11 @@ fn inline_values_are_read_by_the_options_type() {
     let steps = [
         ("unroll field=a into=. keep_parent_fields=[id, 'x[0]']", "    keep_parent_fields: [\"id\",\"x[0]\"]"),
         ("unroll field=[0].a", "    field: \"[0].a\""),
+        ("unroll field=a keep_parent_fields=b,c", r#"    keep_parent_fields: ["b","c"]"#),
+        ("unnest unnest_key=a expand_fields=all", "    expand_fields: all"),
+        ("set field=a value=\"eu-west 1\"", r#"    value: "\"eu-west 1\"""#),
+        ("set field=a value='b + 1'", "    value: \"b + 1\""),
+        (r#"drop condition=a == "x\"y z=1""#, r#"    condition: "a == \"x\\\"y z=1\"""#),
         ("unroll field=2024", "    field: \"2024\""),
         ("unroll field='\"x.y\"'", r#"    field: "\"x.y\"""#),
         ("split-value field=a regex=[,;]\\s*", r#"    regex: "[,;]\\s*""#),

@@ -2,7 +2,7 @@
 
 use crate::support::process;
 
-const RECORD: &str = r#"{"n":2,"half":1.50,"s":"abc","nil":null,"yes":true,"o":{"z":1,"a":{"b":[10,20]}},"a.b":5,"type":"t","big":123456789012345678901234567890,"list":[{"k":1,"z":1.10},{"k":3,"a":2},{}]}"#;
+const RECORD: &str = r#"{"n":2,"half":1.50,"s":"abc","nil":null,"yes":true,"o":{"z":1,"a":{"b":[10,20]}},"a.b":5,"type":"t","big":123456789012345678901234567890,"bigger":123456789012345678901234567891,"list":[{"k":1,"z":1.10},{"k":3,"a":2},{}]}"#;
 
 fn step(options: serde_json::Value, record: &str) -> Result<String, String> {
     match process(&options.to_string(), record) {
@@ -29,7 +29,9 @@ fn true_conditions() {
         "half > 1",
         "half <= 1.5",
         "n < 2.5",
-        "big > 1",
+        "big == big",
+        "big != 1",
+        "big != bigger",
         "n != 'two'",
         "s >= 'abc'",
         "yes",
@@ -107,6 +109,7 @@ fn other_type_errors_fail_the_record() {
         "!s",
         "s > 3 && yes",
         "o > 1",
+        "big > 1",
     ] {
         assert!(is_true(condition, RECORD).is_err_and(|reason| reason.starts_with("cannot evaluate")), "{condition}");
     }
@@ -161,6 +164,13 @@ fn what_is_only_selected_stays_exact() {
     let values = [
         ("half", "1.50"),
         ("absent", "null"),
+        ("coalesce(absent, nil, half, 0)", "1.50"),
+        ("coalesce(absent, []) + coalesce(o.a.b, [])", "[10,20]"),
+        ("dyn(big)", "123456789012345678901234567890"),
+        (
+            "o.a.b.map(b, list.filter(item, item.k < n).map(item, [b, half, size(list)]))",
+            "[[[10,1.50,3]],[[20,1.50,3]]]",
+        ),
         ("[big, o.a.b[0]]", "[123456789012345678901234567890,10]"),
         ("{'z': half, 'a': o}", r#"{"z":1.50,"a":{"z":1,"a":{"b":[10,20]}}}"#),
         ("absent > 1 ? 0 : half", "1.50"),
@@ -189,7 +199,21 @@ fn computed_values() {
     values
         .into_iter()
         .for_each(|(expression, expected)| assert_eq!(value(expression).as_deref(), Ok(expected), "{expression}"));
-    for (expression, cause) in [("absent + 1", "null"), ("1.0 / 0.0", "JSON cannot hold"), ("dyn(big)", "64 bits")] {
+    for (expression, cause) in [
+        ("absent + 1", "coalesce"),
+        ("1.0 / 0.0", "JSON cannot hold"),
+        ("n * half", "double("),
+        ("{1: 2, '1': 3}", "same as strings"),
+    ] {
         assert!(value(expression).is_err_and(|reason| reason.contains(cause)), "{expression}: {:?}", value(expression));
     }
+}
+
+/// Were each item to scan the record again, this would take hours.
+#[test]
+fn a_loop_reads_the_fields_around_it_once() {
+    let record = format!(r#"{{"v":[{}0],"least":1}}"#, "2,".repeat(100_000));
+    let options =
+        serde_json::json!({ "type": "set", "field": ".", "value": "v.filter(item, item < least).map(item, size(v))" });
+    assert_eq!(step(options, &record).as_deref(), Ok("[100001]"));
 }

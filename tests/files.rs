@@ -49,6 +49,7 @@ fn output_is_replaced_only_on_success_even_if_it_is_the_input() {
         (folder.read("data"), folder.names()),
         ("{\"v\":1}\n{\"v\":2}\n".to_owned(), vec!["data".to_owned(), "link".to_owned()])
     );
+    folder.run(&unroll(&["-o", "data", "."])).exited(2, &["in an input folder"]);
     folder.shell("unspool run -e 'fields keep=v' data >>data").exited(2, &["redirected to an input"]);
 }
 
@@ -121,6 +122,21 @@ fn live_input_comes_out_without_waiting_for_more() {
     // A stop does not wait for the input to end, either.
     run.send("{\"v\":6},");
     run.ended().exited(1, &["stdin:6"]);
+}
+
+#[test]
+fn a_bad_line_of_live_input_is_set_aside_without_waiting_for_more() {
+    let folder = Folder::new();
+    let mut run = folder.start(&unroll(&["--dead-letter", "dead"]));
+    for (count, line) in [(1, "bad line\n"), (2, "another\n")] {
+        run.send(line);
+        eventually("the letter is written", || (folder.read("dead").lines().count() == count).then_some(()));
+    }
+    run.finish().exited(0, &["2 dead letters"]);
+    assert_eq!(
+        (&folder.json_lines("dead")[1]["line"], &folder.json_lines("dead")[1]["text"]),
+        (&json!(2), &json!("another"))
+    );
 }
 
 #[test]

@@ -69,7 +69,7 @@ fn fan_out_beyond_every_buffer_stays_in_order() {
         format!(
             "{{\"n\":{n},\"pad\":\"{:x<3000}\",\"v\":{:?}}}\n",
             "",
-            (0..if n % 40 == 0 { 1500 } else { 1 }).collect::<Vec<_>>()
+            (0..if n.is_multiple_of(40) { 1500 } else { 1 }).collect::<Vec<_>>()
         )
     };
     let folder = Folder::new().with("in.jsonl", (0..400).map(record).collect::<String>());

@@ -29,7 +29,8 @@ pub trait Processor: Sized + Send + 'static {
         false
     }
 
-    /// Called once after the last record, and only if the step is stateful: emit what is still held.
+    /// Called after the last record, and only if the step is stateful: emit what is still held. After
+    /// [`Output::hold`] it is also called before another record goes round the step, to keep the order.
     fn flush(&mut self, _out: &mut Output) {}
 }
 

@@ -48,8 +48,24 @@ def with_unspool(binary: Path, job: Job, source: Path, target: Path) -> Task:
     flags += [word for step in steps for word in ("-e", step)]
     call("check", *flags)
     command: list[str | Path] = {
-        "pipe": ["sh", "-c", 'in=$1 out=$2; shift 2; cat "$in" | "$0" run -q "$@" >"$out"', binary, source, target, *flags],
-        "library": ["sh", "-c", '"$0" "$1" "$2" >"$3" 2>/dev/null', binary.parent / "examples/embed", *steps, source, target],
+        "pipe": [
+            "sh",
+            "-c",
+            'in=$1 out=$2; shift 2; cat "$in" | "$0" run -q "$@" >"$out"',
+            binary,
+            source,
+            target,
+            *flags,
+        ],
+        "library": [
+            "sh",
+            "-c",
+            '"$0" "$1" "$2" >"$3" 2>/dev/null',
+            binary.parent / "examples/embed",
+            *steps,
+            source,
+            target,
+        ],
     }.get(job.way, [binary, "run", "-q", *flags, "-o", target, source])
     return lambda: subprocess.run(command, check=True)
 
@@ -112,7 +128,9 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--real", type=Path, default=".", help="the folder with the public files that data.py names")
     options = parser.parse_args()
-    jobs = {name: job for suite, jobs in SUITES.items() for name, job in jobs.items() if {suite, name} & {*options.names}}
+    jobs = {
+        name: job for suite, jobs in SUITES.items() for name, job in jobs.items() if {suite, name} & {*options.names}
+    }
     columns, ratios = ["unspool", "write", *PEERS], []
     print(f"| Job | {' | '.join(columns)} | Ratio |\n|---{'|--:' * (len(columns) + 1)}|")
     for name, job in jobs.items():

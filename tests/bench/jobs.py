@@ -20,7 +20,14 @@ class Job:
 
 def explode(shape: str, field: str, step: str = "split-record key={}", form: str = "lines") -> Job:
     sql = f"SELECT * REPLACE (unnest({field}) AS {field}) FROM input"
-    return Job(shape, [step.format(field)], sql, lambda frame: frame.explode(field, keep_nulls=False), f".{field} = .{field}[]", form)
+    return Job(
+        shape,
+        [step.format(field)],
+        sql,
+        lambda frame: frame.explode(field, keep_nulls=False),
+        f".{field} = .{field}[]",
+        form,
+    )
 
 
 def explode_inner(shape: str, parent: str, field: str) -> Job:
@@ -105,7 +112,9 @@ STEPS = {
         "events",
         ["unroll field=events keep_parent_fields=[batch] index_field=i"],
         "SELECT batch, unnest(events) AS events, unnest(range(len(events))) AS i FROM input",
-        lambda frame: frame.select("batch", "events", i=pl.int_ranges(pl.col("events").list.len())).explode("events", "i"),
+        lambda frame: frame.select("batch", "events", i=pl.int_ranges(pl.col("events").list.len())).explode(
+            "events", "i"
+        ),
         "range(.events | length) as $i | {batch, events: .events[$i], i: $i}",
     ),
     "split-value": split("lists", ";", "string_split(path, ';')", pl.col("path").str.split(";"), 'split(";")[]'),
@@ -187,9 +196,13 @@ STEPS = {
     ),
     "if": Job(
         "events",
-        ["if condition=region.startsWith('eu') then=[{type: split-record, key: events}] else=[{type: fields, keep: batch}]"],
+        [
+            "if condition=region.startsWith('eu') then=[{type: split-record, key: events}] else=[{type: fields, keep: batch}]"
+        ],
         "SELECT batch, region, unnest(CASE WHEN starts_with(region, 'eu') THEN events ELSE [NULL] END) FROM input",
-        lambda frame: frame.with_columns(pl.when(pl.col("region").str.starts_with("eu")).then("events")).explode("events"),
+        lambda frame: frame.with_columns(pl.when(pl.col("region").str.starts_with("eu")).then("events")).explode(
+            "events"
+        ),
         'if .region | startswith("eu") then .events = .events[] else {batch} end',
     ),
 }

@@ -25,7 +25,11 @@ def with_duckdb(job: Job, source: Path, target: Path) -> Task:
     guess = f"DESCRIBE FROM read_json({options}, timestampformat = 'none', dateformat = 'none', map_inference_threshold = -1)"
     columns = {name: kind for name, kind, *_ in duckdb.execute(guess).fetchall()}
     scan = f"read_json({options}, columns = $columns)"
-    rows = f"SELECT unnest(row) FROM (SELECT unnest(rows) AS row FROM {scan})" if job.form == "document" else f"FROM {scan}"
+    rows = (
+        f"SELECT unnest(row) FROM (SELECT unnest(rows) AS row FROM {scan})"
+        if job.form == "document"
+        else f"FROM {scan}"
+    )
     query = f"COPY (WITH input AS ({rows}) {job.sql}) TO '{target}' (FORMAT json)"
     return lambda: duckdb.execute(query, {"columns": columns})
 

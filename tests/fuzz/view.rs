@@ -45,7 +45,7 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     assert!(serde_json::from_slice::<Tree>(text).ok().is_none_or(|parsed| parsed == tree));
     let [field, into] = [field, into].map(|choice| &PATHS[usize::from(*choice) % PATHS.len()]);
     assert_eq!(record.get(field).map(walk).as_ref(), find(&tree, field));
-    assert_json(edited.load(Selection::only(&[field.clone()]).without(into).of(record)));
+    assert_json(edited.load(Selection::only(std::slice::from_ref(field)).without(into).of(record)));
     for keep in [Keep::Every(true), Keep::Every(false), Keep::Only(vec![PATHS[2].clone()])] {
         let mut fanout = Fanout::instead_of(field, into, &keep);
         let found = fanout.find_array(record);

@@ -382,12 +382,9 @@ fn compare(
             letters
         );
         prop_assert_eq!(&output, &expected);
-        prop_assert!(
-            !order_counts || json!(output).to_string() == json!(expected).to_string(),
-            "key order: {} and {}",
-            json!(output),
-            json!(expected)
-        );
+        if order_counts {
+            prop_assert_eq!(json!(output).to_string(), json!(expected).to_string());
+        }
         Ok(())
     });
 }

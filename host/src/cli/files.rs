@@ -1,6 +1,6 @@
 //! The files that a command line names, checked before any is read.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::fs::{self, File, Metadata};
 use std::io;
 use std::os::fd::AsFd;
@@ -17,23 +17,24 @@ pub struct InputFiles {
     pub inputs: Vec<Input<'static>>,
     /// Their total size, unless one is a pipe.
     pub size: Option<u64>,
-    identities: HashSet<(u64, u64)>,
+    /// For each regular file, whether it was found in a folder.
+    identities: HashMap<(u64, u64), bool>,
 }
 
 impl InputFiles {
     /// Folders give their files in name order, recursively. Hidden ones are left out, with a word.
     pub fn list(paths: &[PathBuf]) -> Result<Self, Exit> {
-        let mut files = Self { inputs: Vec::new(), size: Some(0), identities: HashSet::new() };
+        let mut files = Self { inputs: Vec::new(), size: Some(0), identities: HashMap::new() };
         let (stdin, mut hidden) = ([PathBuf::from("-")], Vec::new());
         for path in if paths.is_empty() { &stdin } else { paths } {
             if *path == stdin[0] {
-                files.add(Input::stdin(), &File::from(io::stdin().as_fd().try_clone_to_owned()?).metadata()?);
+                files.add(Input::stdin(), &File::from(io::stdin().as_fd().try_clone_to_owned()?).metadata()?, false);
                 continue;
             }
             let found =
                 fs::metadata(path).map_err(|error| Exit::usage(format!("cannot read {}: {error}", path.display())))?;
             if !found.is_dir() {
-                files.add(Input::path(path), &found);
+                files.add(Input::path(path), &found, false);
                 continue;
             }
             let is_visible = |entry: &walkdir::DirEntry| {
@@ -49,7 +50,7 @@ impl InputFiles {
             {
                 let entry = entry.map_err(Exit::usage)?;
                 if !entry.file_type().is_dir() {
-                    files.add(Input::path(entry.path()), &entry.metadata().map_err(Exit::usage)?);
+                    files.add(Input::path(entry.path()), &entry.metadata().map_err(Exit::usage)?, true);
                 }
             }
         }
@@ -63,14 +64,18 @@ impl InputFiles {
         Ok(files)
     }
 
-    fn add(&mut self, input: Input<'static>, found: &Metadata) {
+    fn add(&mut self, input: Input<'static>, found: &Metadata, is_in_folder: bool) {
         self.inputs.push(input);
         self.size = self.size.filter(|_| found.is_file()).map(|size| size + found.len());
-        self.identities.extend(identity(found));
+        self.identities.extend(identity(found).map(|file| (file, is_in_folder)));
     }
 
     pub fn include(&self, file: Option<(u64, u64)>) -> bool {
-        file.is_some_and(|file| self.identities.contains(&file))
+        file.is_some_and(|file| self.identities.contains_key(&file))
+    }
+
+    pub fn found_in_a_folder(&self, file: Option<(u64, u64)>) -> bool {
+        file.is_some_and(|file| self.identities.get(&file) == Some(&true))
     }
 }
 

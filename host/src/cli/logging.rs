@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use tracing::Level;
 
 use super::args::Command;
+use crate::error::Printable;
 
 /// Whether the log is for a machine, so that nothing may be written beside it.
 static IS_JSON: AtomicBool = AtomicBool::new(false);
@@ -35,6 +36,7 @@ pub fn last_words(error: &str) {
     if IS_JSON.load(Relaxed) {
         tracing::error!("{error}");
     } else {
-        say(&format!("error: {error}"));
+        let lines: Vec<_> = error.lines().map(|line| Printable(line).to_string()).collect();
+        say(&format!("error: {}", lines.join("\n")));
     }
 }

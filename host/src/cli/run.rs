@@ -35,6 +35,13 @@ pub fn run(args: RunArgs) -> Result<(), Exit> {
     let signalled = interruption.clone();
     signals::handle(watcher, move |signal| signalled.raise(signal))?;
     let output_path = args.output.as_deref().filter(|path| *path != Path::new("-"));
+    if let Some(path) = output_path.filter(|path| files.found_in_a_folder(identity_of(path))) {
+        let message = format!(
+            "{} is in an input folder, so an earlier output would be read as input; move it, or write elsewhere",
+            path.display()
+        );
+        return Err(Exit::usage(message));
+    }
     let mut output = match output_path {
         Some(path) => OutputFile::create(path).with_context(|| format!("cannot write {}", path.display()))?,
         None => OutputFile::stdout()?,

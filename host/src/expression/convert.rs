@@ -1,26 +1,29 @@
 //! Between JSON and CEL's values.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
 
 use base64::prelude::*;
 use cel::common::types::{CelBool, CelDouble, CelInt, CelList, CelMap, CelMapKey, CelNull, CelString, CelUInt};
 use cel::common::value::Val;
-use cel::objects::Key;
+use cel::objects::Opaque;
 use unspool_sdk::{Buffer, Kind, Value};
 
 /// Decoding recurses, and scans again at each level.
 const MAX_DEPTH: u32 = 100;
 
-/// What to do with a whole number that needs more than 64 bits.
-#[derive(Clone, Copy, PartialEq)]
-pub enum BigIntegers {
-    /// Good enough to compare with.
-    Round,
-    /// Rounded, it could reach the output.
-    Refuse,
+/// A whole number beyond 64 bits. A double would make different ones equal, so it keeps its digits:
+/// it can be compared for equality and passed on, and anything else is a type error.
+#[derive(Debug, PartialEq, Eq)]
+struct BigInteger(String);
+
+impl Opaque for BigInteger {
+    fn runtime_type_name(&self) -> &str {
+        "integer beyond 64 bits"
+    }
 }
 
-pub fn decode<'a>(value: Value<'a>, big: BigIntegers, depth: u32) -> Result<Box<dyn Val + 'a>, String> {
+pub fn decode(value: Value<'_>, depth: u32) -> Result<Box<dyn Val + '_>, String> {
     if depth > MAX_DEPTH {
         return Err(format!("a field that it uses is nested over {MAX_DEPTH} deep"));
     }
@@ -28,27 +31,29 @@ pub fn decode<'a>(value: Value<'a>, big: BigIntegers, depth: u32) -> Result<Box<
         Kind::Null => Box::new(CelNull),
         Kind::Bool => Box::new(CelBool::from(value.bytes() == b"true")),
         Kind::String => Box::new(CelString::from(value.text().map(|text| text.into_str()).unwrap_or_default())),
-        Kind::Number => number(value.json(), big)?,
-        Kind::Array => Box::new(CelList::from(
-            value.items().map(|item| decode(item, big, depth + 1)).collect::<Result<Vec<_>, _>>()?,
-        )),
+        Kind::Number => number(value.json())?,
+        Kind::Array => {
+            Box::new(CelList::from(value.items().map(|item| decode(item, depth + 1)).collect::<Result<Vec<_>, _>>()?))
+        }
         Kind::Object => {
             let mut members = HashMap::new();
             for member in value.members() {
-                members.insert(CelMapKey::String(member.name().into()), decode(member.value(), big, depth + 1)?);
+                members.insert(CelMapKey::String(member.name().into()), decode(member.value(), depth + 1)?);
             }
             Box::new(CelMap::from(members))
         }
     })
 }
 
-fn number(text: &str, big: BigIntegers) -> Result<Box<dyn Val>, String> {
+fn number(text: &str) -> Result<Box<dyn Val>, String> {
     if let Ok(signed) = text.parse::<i64>() {
         Ok(Box::new(CelInt::from(signed)))
     } else if let Ok(unsigned) = text.parse::<u64>() {
         Ok(Box::new(CelUInt::from(unsigned)))
-    } else if big == BigIntegers::Refuse && !text.contains(['.', 'e', 'E']) {
-        Err("a whole number that it uses needs more than 64 bits, and would be rounded".to_owned())
+    } else if !text.contains(['.', 'e', 'E']) {
+        cel::Value::Opaque(Arc::new(BigInteger(text.to_owned())))
+            .try_into()
+            .map_err(|error: cel::ExecutionError| error.to_string())
     } else {
         Ok(Box::new(CelDouble::from(text.parse::<f64>().map_err(|error| error.to_string())?)))
     }
@@ -67,6 +72,7 @@ pub fn encode(value: &cel::Value, out: &mut Buffer) -> Result<(), String> {
         Bytes(bytes) => out.write(&BASE64_STANDARD.encode(bytes.as_slice())),
         Timestamp(moment) => out.write(&moment.to_rfc3339()),
         Duration(span) => out.write(&format!("{}s", span.as_seconds_f64())),
+        Opaque(big) if let Some(BigInteger(digits)) = big.downcast_ref() => out.extend(digits.as_bytes()),
         List(items) => {
             out.push(b'[');
             for item in items.iter() {
@@ -77,11 +83,13 @@ pub fn encode(value: &cel::Value, out: &mut Buffer) -> Result<(), String> {
         }
         Map(map) => {
             // CEL's maps have no order, and the output must not vary from run to run.
-            let mut members: Vec<(&Key, _)> = map.map.iter().collect();
-            members.sort_by_key(|(key, _)| *key);
+            let members: BTreeMap<_, _> = map.map.iter().map(|(key, value)| (key.to_string(), value)).collect();
+            if members.len() < map.map.len() {
+                return Err("two keys of the result are the same as strings".to_owned());
+            }
             out.push(b'{');
             for (key, value) in members {
-                out.write(&key.to_string());
+                out.write(&key);
                 out.push(b':');
                 encode(value, out)?;
                 out.push(b',');

@@ -8,8 +8,8 @@ const WHOLE_RECORD: &str = "record";
 
 #[derive(PartialEq)]
 pub struct Field {
-    /// Which of the scope's values it starts from: 0 for the record, then the items of enclosing loops.
-    root: usize,
+    /// The scope that it starts from: 0 for the record, then one for each enclosing loop.
+    pub level: usize,
     segments: Vec<Segment>,
 }
 
@@ -20,8 +20,8 @@ impl Field {
         match &expression.expr {
             Expr::Ident(name) if hidden.contains(name) => None,
             Expr::Ident(name) => Some(match items.iter().rposition(|item| item == name) {
-                Some(level) => Self { root: level + 1, segments: Vec::new() },
-                None => Self { root: 0, segments: vec![Segment::of_key(name)] },
+                Some(level) => Self { level: level + 1, segments: Vec::new() },
+                None => Self { level: 0, segments: vec![Segment::of_key(name)] },
             }),
             Expr::Select(select) if !select.test => {
                 Some(Self::named_by(&select.operand, items, hidden)?.then(Segment::of_key(&select.field)))
@@ -44,11 +44,10 @@ impl Field {
     }
 
     #[inline]
-    pub fn find<'a>(&self, scope: &[Value<'a>]) -> Option<Value<'a>> {
-        let root = scope[self.root];
+    pub fn find<'a>(&self, root: Value<'a>) -> Option<Value<'a>> {
         let Some((first, rest)) = self.segments.split_first() else { return Some(root) };
         let start =
-            root.child(first).or_else(|| (self.root == 0 && first.key() == Some(WHOLE_RECORD)).then_some(root))?;
+            root.child(first).or_else(|| (self.level == 0 && first.key() == Some(WHOLE_RECORD)).then_some(root))?;
         rest.iter().try_fold(start, Value::child)
     }
 }

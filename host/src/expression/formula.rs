@@ -9,6 +9,7 @@ use unspool_sdk::{Buffer, Kind, Value};
 use super::field::Field;
 use super::program::Program;
 use super::rewrite::as_call;
+use super::scope::Scope;
 use super::{BadExpression, cannot_evaluate, parse};
 
 pub struct Formula {
@@ -26,7 +27,7 @@ enum Part {
     /// `list.filter(x, test)`, `list.map(x, item)` or both; computed if `list` is not an array.
     Each {
         list: Box<Part>,
-        test: Option<Program>,
+        test: Option<Box<Program>>,
         item: Box<Part>,
         computed: Program,
     },
@@ -39,7 +40,7 @@ impl Formula {
     }
 
     pub fn write(&self, record: Value, out: &mut Buffer) -> Result<(), String> {
-        self.part.write(&[record], out).map_err(|cause| cannot_evaluate(&self.source, &cause))
+        self.part.write(&Scope::of(record), out).map_err(|cause| cannot_evaluate(&self.source, &cause))
     }
 }
 
@@ -63,7 +64,7 @@ impl Part {
                 let inner = [items, std::slice::from_ref(&each.iter_var)].concat();
                 Self::Each {
                     list: Box::new(Self::of(&each.iter_range, items)?),
-                    test: test.map(|test| Program::condition(test, &inner)).transpose()?,
+                    test: test.map(|test| Program::condition(test, &inner).map(Box::new)).transpose()?,
                     item: Box::new(Self::of(item, &inner)?),
                     computed: Program::value(source, items)?,
                 }
@@ -78,9 +79,9 @@ impl Part {
         })
     }
 
-    fn write(&self, scope: &[Value], out: &mut Buffer) -> Result<(), String> {
+    fn write(&self, scope: &Scope, out: &mut Buffer) -> Result<(), String> {
         match self {
-            Self::Field(field) => out.write(field.find(scope)),
+            Self::Field(field) => out.write(scope.find(field)),
             Self::Computed(program) => program.write(scope, out)?,
             Self::Choice(test, branches) => branches[usize::from(!test.is_true(scope)?)].write(scope, out)?,
             Self::List(elements) => {
@@ -110,10 +111,9 @@ impl Part {
             Self::Each { list, test, item, computed } => {
                 let mut scratch = Buffer::default();
                 let Some(list) = list.array(scope, &mut scratch)? else { return computed.write(scope, out) };
-                let mut inner = [scope, &[list]].concat();
                 out.push(b'[');
                 for element in list.items() {
-                    inner[scope.len()] = element;
+                    let inner = scope.with_item(element);
                     if test.as_ref().map_or(Ok(true), |test| test.is_true(&inner))? {
                         item.write(&inner, out)?;
                         out.push(b',');
@@ -126,9 +126,9 @@ impl Part {
     }
 
     /// Its value, if that is an array.
-    fn array<'a>(&self, scope: &[Value<'a>], scratch: &'a mut Buffer) -> Result<Option<Value<'a>>, String> {
+    fn array<'a, 'b: 'a>(&self, scope: &Scope<'b>, scratch: &'a mut Buffer) -> Result<Option<Value<'a>>, String> {
         let value = match self {
-            Self::Field(field) => field.find(scope),
+            Self::Field(field) => scope.find(field),
             other => Some(other.write(scope, scratch).map(|()| scratch.value())?),
         };
         Ok(value.filter(|value| value.kind() == Kind::Array))

@@ -10,6 +10,7 @@ mod formula;
 mod parse;
 mod program;
 mod rewrite;
+mod scope;
 mod set;
 mod shortcut;
 
@@ -18,6 +19,7 @@ use unspool_sdk::Value;
 pub use formula::Formula;
 use parse::parse;
 use program::Program;
+use scope::Scope;
 pub use set::set_step;
 
 /// What is wrong with an expression.
@@ -46,7 +48,7 @@ impl Condition {
 
     /// What a null leaves undecided is not true. Any other error fails the record.
     pub fn is_true(&self, record: Value) -> Result<bool, String> {
-        self.program.is_true(&[record]).map_err(|cause| cannot_evaluate(&self.source, &cause))
+        self.program.is_true(&Scope::of(record)).map_err(|cause| cannot_evaluate(&self.source, &cause))
     }
 }
 

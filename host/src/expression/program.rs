@@ -3,14 +3,16 @@
 use std::sync::{Arc, LazyLock};
 
 use cel::common::types::{CelBool, CelNull, DYN_TYPE};
-use cel::common::value::{CowVal, Val};
+use cel::common::value::CowVal;
 use cel::context::VariableResolver;
+use cel::parser::Macro;
 use cel::{Context, Env, ExecutionError, IdedExpr};
-use unspool_sdk::{Buffer, Value};
+use unspool_sdk::Buffer;
 
-use super::convert::{self, BigIntegers};
+use super::convert;
 use super::field::Field;
-use super::rewrite::Rewriter;
+use super::rewrite::{Rewriter, coalesce};
+use super::scope::{Read, Scope};
 use super::shortcut::{Found, Shortcut};
 
 /// `@get(container, key)` is the element or null; with a third argument, whether there is one.
@@ -22,6 +24,7 @@ pub fn environment() -> &'static Arc<Env> {
         env.add_library(cel::extensions::Strings::default())
             .and_then(|()| env.add_overload(GET, "get", vec![DYN_TYPE, DYN_TYPE], get))
             .and_then(|()| env.add_overload(GET, "has", vec![DYN_TYPE, DYN_TYPE, DYN_TYPE], get))
+            .and_then(|()| env.add_macro(Macro::global_var_arg("coalesce", |_, _, choices| Ok(coalesce(choices)))))
             .expect("these names are not taken");
         Arc::new(env)
     });
@@ -98,29 +101,25 @@ impl Program {
         Ok(Self { shortcut: Shortcut::of(&expression), expression, fields, functions })
     }
 
-    pub fn is_true(&self, scope: &[Value]) -> Result<bool, String> {
+    pub fn is_true(&self, scope: &Scope) -> Result<bool, String> {
         let found = &mut Found { fields: &self.fields, scope, last: None };
         if let Some(is_true) = self.shortcut.as_ref().and_then(|shortcut| shortcut.decide(found)) {
             return Ok(is_true);
         }
-        match self.evaluate(scope, BigIntegers::Round)? {
+        match self.evaluate(scope)? {
             cel::Value::Bool(is_true) => Ok(is_true),
             other => Err(format!("it gives a {}, not true or false", other.type_of())),
         }
     }
 
-    pub fn write(&self, scope: &[Value], out: &mut Buffer) -> Result<(), String> {
-        convert::encode(&self.evaluate(scope, BigIntegers::Refuse)?, out)
+    pub fn write(&self, scope: &Scope, out: &mut Buffer) -> Result<(), String> {
+        convert::encode(&self.evaluate(scope)?, out)
     }
 
-    fn evaluate(&self, scope: &[Value], big: BigIntegers) -> Result<cel::Value, String> {
-        let mut variables = Variables(Vec::with_capacity(self.fields.len()));
-        for (field, is_read) in &self.fields {
-            let found = field.find(scope);
-            variables
-                .0
-                .push((found, found.filter(|_| *is_read).map(|value| convert::decode(value, big, 0)).transpose()?));
-        }
+    fn evaluate(&self, scope: &Scope) -> Result<cel::Value, String> {
+        let variables = Variables(
+            self.fields.iter().map(|(field, is_read)| scope.read(field, *is_read)).collect::<Result<_, _>>()?,
+        );
         let mut context = self.functions.new_inner_scope();
         context.set_variable_resolver(&variables);
         context.resolve(&self.expression).map_err(|error| explain(&error))
@@ -129,7 +128,16 @@ impl Program {
 
 /// Names types and never values, which would make each failure count apart.
 fn explain(error: &ExecutionError) -> String {
+    use cel::Value::{Float, Int, Null};
     match error {
+        ExecutionError::UnsupportedBinaryOperator(_, Int(_), Float(_))
+        | ExecutionError::UnsupportedBinaryOperator(_, Float(_), Int(_)) => {
+            "CEL does not mix integers and decimals; put `double(...)` round the fields".to_owned()
+        }
+        ExecutionError::UnsupportedBinaryOperator(_, Null, _)
+        | ExecutionError::UnsupportedBinaryOperator(_, _, Null) => {
+            "a field is missing or null; `coalesce(field, fallback)` gives it a value".to_owned()
+        }
         ExecutionError::UnsupportedBinaryOperator(operator, left, right) => {
             format!("cannot {operator} {} and {}", left.type_of(), right.type_of())
         }
@@ -146,14 +154,14 @@ fn explain(error: &ExecutionError) -> String {
     }
 }
 
-struct Variables<'a>(Vec<(Option<Value<'a>>, Option<Box<dyn Val + 'a>>)>);
+struct Variables<'a>(Vec<Read<'a>>);
 
 impl VariableResolver for Variables<'_> {
     fn resolve<'b>(&'b self, name: &str) -> Option<CowVal<'b, 'b>> {
         let (reading, field) = Reading::of_variable(name)?;
         let (found, decoded) = &self.0[field];
         Some(match reading {
-            Reading::Value => CowVal::Borrowed(decoded.as_deref().unwrap_or(&CelNull)),
+            Reading::Value => CowVal::Borrowed(decoded.as_deref().map_or(&CelNull, |decoded| &**decoded)),
             Reading::IsPresent => truth(found.is_some()),
             Reading::IsKnown => truth(found.is_some_and(|value| !value.is_null())),
         })

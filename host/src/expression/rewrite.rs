@@ -210,6 +210,14 @@ pub fn as_call(expression: &IdedExpr) -> Option<(&str, &[IdedExpr])> {
     }
 }
 
+/// `coalesce(a, b, ...)` is the first that is not null. Spelt as choices, it stays exact in `set`.
+pub fn coalesce(choices: &[IdedExpr]) -> Option<IdedExpr> {
+    choices.iter().cloned().rev().reduce(|otherwise, choice| {
+        let is_known = call(NOT_EQUALS, [choice.clone(), node(Expr::Literal(LiteralValue::Null))]);
+        call(CONDITIONAL, [is_known, choice, otherwise])
+    })
+}
+
 fn is_test(expression: &IdedExpr) -> bool {
     as_call(expression).is_some_and(|(name, _)| COMPARISONS.contains(&name) || CONNECTIVES.contains(&name))
 }

@@ -11,6 +11,7 @@ use unspool_sdk::Value;
 use super::field::Field;
 use super::program::Reading;
 use super::rewrite::as_call;
+use super::scope::Scope;
 
 pub enum Shortcut {
     /// `&&` or `||`, by the value of the left side that settles it.
@@ -76,7 +77,7 @@ impl Shortcut {
 /// Looks fields up as they are asked for. A guard and its test ask for the same one in a row.
 pub struct Found<'a, 'b> {
     pub fields: &'b [(Field, bool)],
-    pub scope: &'b [Value<'a>],
+    pub scope: &'b Scope<'a>,
     pub last: Option<(usize, Option<Value<'a>>)>,
 }
 
@@ -84,7 +85,7 @@ impl<'a> Found<'a, '_> {
     fn get(&mut self, field: usize) -> Option<Value<'a>> {
         match self.last {
             Some((last, value)) if last == field => value,
-            _ => self.last.insert((field, self.fields[field].0.find(self.scope))).1,
+            _ => self.last.insert((field, self.scope.find(&self.fields[field].0))).1,
         }
     }
 }

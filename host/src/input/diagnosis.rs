@@ -1,7 +1,7 @@
 //! Says what text that is not JSON seems to be. A reason is its kind, then a colon and particulars.
 
 use serde::de::IgnoredAny;
-use unspool_sdk::scan::{MAX_DEPTH, is_space};
+use unspool_sdk::scan::{Checker, MAX_DEPTH, Verdict, is_space};
 
 pub const NOT_UTF8: &str = "the text is not UTF-8: name its encoding with `--encoding`, such as `--encoding latin1`";
 pub const NEVER_CLOSED: &str = "the record is cut short: it is never closed";
@@ -19,6 +19,8 @@ pub enum Damage {
     TooDeep(usize),
     /// It is valid, but what stands here shows that it is not a record.
     NotAlone(usize),
+    /// It starts with a bracket, as `[10:00:00] started` does, but is a line of text.
+    LogLine,
     /// In a streamed document: a comma stands before this closing bracket.
     TrailingComma,
     /// In a streamed document: other punctuation was due here.
@@ -29,7 +31,30 @@ impl Damage {
     pub fn offset(self) -> usize {
         match self {
             Self::Syntax(at) | Self::TooDeep(at) | Self::NotAlone(at) => at,
-            Self::TrailingComma | Self::Unexpected => 0,
+            Self::LogLine | Self::TrailingComma | Self::Unexpected => 0,
+        }
+    }
+}
+
+/// Whether `text`, which starts with `[`, is a line of a log and no array: whether it goes wrong before
+/// its first comma or newline. `None` if that depends on text that `is_coming`.
+pub fn is_log_line(text: &[u8], is_coming: bool) -> Option<bool> {
+    let start = &text[..text.len().min(LOOKAHEAD)];
+    let end = memchr::memchr2(b',', b'\n', start);
+    let mut rest = &start[..end.map_or(start.len(), |end| end + 1)];
+    // Only an array opens on an object with a key, another array, or Python's quotes.
+    let mut tokens = rest[1..].iter().filter(|&&byte| !is_space(byte));
+    if matches!((tokens.next(), tokens.next()), (Some(b'[' | b'\''), _) | (Some(b'{'), Some(b'"' | b'\''))) {
+        return Some(false);
+    }
+    if end.is_none() && start.len() < LOOKAHEAD && is_coming {
+        return None;
+    }
+    loop {
+        match Checker::default().check(rest, end.is_none() && start.len() < LOOKAHEAD && !rest.starts_with(b"[")) {
+            Verdict::Valid(len) if matches!(rest[0], b'[' | b'{') => rest = rest[len..].trim_ascii_start(),
+            Verdict::Unfinished => return Some(false),
+            _ => return Some(true),
         }
     }
 }
@@ -50,7 +75,8 @@ pub fn explain(text: &[u8], damage: Damage, line: u64) -> String {
     let is_bare = !matches!(text.first(), Some(b'{' | b'['));
     if let Some(reason) = encoding_fault(text, damage.offset()) {
         reason.to_owned()
-    } else if is_bare && !text.starts_with(b"\"") || is_bare && matches!(damage, Damage::NotAlone(_)) {
+    } else if matches!(damage, Damage::LogLine) || is_bare && (text[0] != b'"' || matches!(damage, Damage::NotAlone(_)))
+    {
         other_text(text.split(|&byte| byte == b'\n').next().unwrap_or(text).trim_ascii_end())
     } else {
         broken_json(text, damage, line)

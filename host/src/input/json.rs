@@ -1,7 +1,7 @@
 //! Reads a sequence of JSON values: whole as records, or streamed item by item.
 
 use bytesize::ByteSize;
-use unspool_sdk::scan::{Checker, Verdict};
+use unspool_sdk::scan::{Checker, Verdict, is_space};
 use unspool_sdk::{Buffer, Segment, json};
 
 use super::chunker::End;
@@ -130,6 +130,10 @@ impl JsonReader {
         } else {
             first == b'[' && !settings.keep_arrays
         };
+        if first == b'[' && diagnosis::is_log_line(rest, *pass.end == End::More)? {
+            self.state = State::Damaged(Damage::LogLine);
+            return Some(());
+        }
         if streams {
             self.state = State::Streaming { walker: Walker::default(), is_kept: true };
             return Some(());
@@ -217,10 +221,9 @@ impl JsonReader {
         };
         let is_large = (self.cursor.at - self.start.at) as u64 > KEPT_OF_DOCUMENT.as_u64();
         *is_kept &= !is_large && (!walker.has_found_array() || path.is_empty());
-        // `[INFO] starting` is a line of text, and `[[[...` a line nested too deep: no arrays to stream.
-        let is_no_array = matches!(event, Event::Damaged(Damage::TooDeep(_)))
-            || !matches!(pass.text.get(self.cursor.at), Some(b'{' | b'['));
-        let can_fail_whole = *is_kept && (!walker.has_found_array() || is_no_array);
+        // An array whose first item is nested too deep has streamed nothing, and can fail as one record.
+        let can_fail_whole =
+            *is_kept && (!walker.has_found_array() || matches!(event, Event::Damaged(Damage::TooDeep(_))));
         let (is_kept, is_in_item) = (*is_kept, walker.is_in_item());
         let lacks_array = !walker.has_found_array();
         if !is_kept {
@@ -279,10 +282,15 @@ impl JsonReader {
     }
 
     fn skip(&mut self, pass: &mut Pass) -> Option<()> {
-        let resumption = self.recovery.find(pass.text, &mut self.cursor);
+        let most = pass.context.record_size.as_u64().min(KEPT_OF_DOCUMENT.as_u64()) as usize / 2;
+        let resumption = self.recovery.find(pass.text, &mut self.cursor, most, *pass.end == End::Pause);
         self.start = self.cursor;
         match resumption {
             None if *pass.end != End::Finish => return None,
+            Some(Resumption::Later) => {
+                let piece = self.recovery.split(pass.text, self.cursor);
+                self.fail_text(piece, self.cursor.at, pass);
+            }
             None => {
                 self.cursor.advance(pass.text, pass.text.len());
                 self.resume(self.cursor, pass);
@@ -319,9 +327,16 @@ impl JsonReader {
 
     /// Fails all the text that recovery has skipped, up to `end`, as one record.
     fn fail_skipped(&mut self, end: usize, pass: &mut Pass) {
-        if let Some((start, reason)) = self.recovery.finish() {
-            let text = pass.text[start.at..end].trim_ascii_end();
-            pass.out.fail(pass.context, &reason, Payload::Text(text), self.origin_of(start));
+        let skipped = self.recovery.finish();
+        self.fail_text(skipped, end, pass);
+    }
+
+    fn fail_text(&self, skipped: Option<(Cursor, String)>, end: usize, pass: &mut Pass) {
+        let Some((mut start, reason)) = skipped else { return };
+        if start.skip_space(&pass.text[..end]).is_some() {
+            let text = &pass.text[start.at..end];
+            let len = text.iter().rposition(|&byte| !is_space(byte)).map_or(0, |last| last + 1);
+            pass.out.fail(pass.context, &reason, Payload::Text(&text[..len]), self.origin_of(start));
         }
     }
 }

@@ -21,6 +21,15 @@ struct Wreck {
     /// Whether it began as an array or object that never ended.
     is_open: bool,
     has_fragments: bool,
+    /// The last byte of the pieces that have failed already.
+    last_byte: Option<u8>,
+}
+
+impl Wreck {
+    /// Its last byte that is not whitespace, if it runs to the end of `text`.
+    fn last_before(&self, text: &[u8]) -> Option<u8> {
+        text[self.start.at..].trim_ascii_end().last().copied().or(self.last_byte)
+    }
 }
 
 /// What a line with a bracket in column one is taken for.
@@ -31,6 +40,8 @@ pub enum Resumption {
     Suspect,
     /// A value already known not to end.
     Unclosed,
+    /// None yet, but the text so far should fail now: there is much of it, or the input has paused.
+    Later,
 }
 
 impl Recovery {
@@ -48,16 +59,29 @@ impl Recovery {
 
     /// Starts skipping at `start`, where `text` begins.
     pub fn begin(&mut self, start: Cursor, text: &[u8], damage: Damage, reason: String) {
-        let is_open = matches!(text[0], b'{' | b'[') && !matches!(damage, Damage::NotAlone(_));
+        let is_open = matches!(text[0], b'{' | b'[') && !matches!(damage, Damage::NotAlone(_) | Damage::LogLine);
         // While lines of an earlier scan are still to come, this text lies inside that scan.
         if is_open && self.unclosed.back().is_none_or(|&last| last < start.line) {
             self.unclosed = unclosed_lines(&text[..damage.offset().min(text.len())], start.line);
         }
-        self.wreck = Some(Wreck { start, reason, is_open, has_fragments: false });
+        self.wreck = Some(Wreck { start, reason, is_open, has_fragments: false, last_byte: None });
     }
 
     pub fn begin_unclosed(&mut self, start: Cursor) {
-        self.wreck = Some(Wreck { start, reason: NEVER_CLOSED.to_owned(), is_open: true, has_fragments: false });
+        self.wreck = Some(Wreck {
+            start,
+            reason: NEVER_CLOSED.to_owned(),
+            is_open: true,
+            has_fragments: false,
+            last_byte: None,
+        });
+    }
+
+    /// Goes on skipping from `here`; returns where the piece before it began, and why.
+    pub fn split(&mut self, text: &[u8], here: Cursor) -> Option<(Cursor, String)> {
+        let wreck = self.wreck.as_mut()?;
+        wreck.last_byte = wreck.last_before(&text[..here.at]);
+        Some((std::mem::replace(&mut wreck.start, here), wreck.reason.clone()))
     }
 
     /// Ends the skipping; returns where it began, and why.
@@ -66,13 +90,18 @@ impl Recovery {
     }
 
     /// Moves `cursor` to the next line to resume at, or as far as `text` rules one out.
-    pub fn find(&mut self, text: &[u8], cursor: &mut Cursor) -> Option<Resumption> {
+    pub fn find(&mut self, text: &[u8], cursor: &mut Cursor, most: usize, is_paused: bool) -> Option<Resumption> {
         loop {
             let Some(found) = memchr::memchr(b'\n', &text[cursor.at..]) else {
                 cursor.at = text.len();
                 return None;
             };
             cursor.at += found;
+            let wreck = self.wreck.as_ref()?;
+            let is_waited_for = is_paused && !wreck.is_open && cursor.at + 1 == text.len();
+            if cursor.at - wreck.start.at > if is_waited_for { 0 } else { most } {
+                return Some(Resumption::Later);
+            }
             let first = *text.get(cursor.at + 1)?;
             *cursor = Cursor { at: cursor.at + 1, line: cursor.line + 1 };
             if matches!(first, b'{' | b'[') {
@@ -80,10 +109,10 @@ impl Recovery {
             }
         }
         while self.unclosed.pop_front_if(|line| *line < cursor.line).is_some() {}
-        let wants_value = matches!(text[..cursor.at].trim_ascii_end().last(), Some(b',' | b':' | b'['));
+        let wants_value = |wreck: &Wreck| matches!(wreck.last_before(&text[..cursor.at]), Some(b',' | b':' | b'['));
         Some(match &self.wreck {
             _ if self.unclosed.front() == Some(&cursor.line) => Resumption::Unclosed,
-            Some(wreck) if wreck.is_open && wants_value => Resumption::Suspect,
+            Some(wreck) if wreck.is_open && wants_value(wreck) => Resumption::Suspect,
             _ => Resumption::Fresh,
         })
     }
@@ -92,7 +121,7 @@ impl Recovery {
     /// a list of such pieces. `before` is all the text up to it.
     pub fn claims(&mut self, before: &[u8], punctuation_follows: bool) -> bool {
         let Some(wreck) = &mut self.wreck else { return false };
-        wreck.has_fragments = punctuation_follows || wreck.has_fragments && before.trim_ascii_end().ends_with(b",");
+        wreck.has_fragments = punctuation_follows || wreck.has_fragments && wreck.last_before(before) == Some(b',');
         wreck.has_fragments
     }
 }

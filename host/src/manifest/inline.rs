@@ -38,7 +38,8 @@ pub fn parse(text: &str) -> Result<Node, LoadError> {
     }
     let mut entries = vec![(kind.with_text("type"), kind.clone())];
     for (name, value) in settings {
-        let inside_quotes = is_quoted(&text[value.clone()]).then(|| value.start + 1..value.end - 1);
+        let is_string = &text[name.clone()] == "value" && is_mere_words(&text[value.clone()]);
+        let inside_quotes = (is_quoted(&text[value.clone()]) && !is_string).then(|| value.start + 1..value.end - 1);
         entries.push((scalar(name, Style::Quoted), scalar(inside_quotes.unwrap_or(value), Style::Inline)));
     }
     Ok(kind.with(Shape::Map(entries)))
@@ -64,9 +65,11 @@ fn words(text: &str) -> Vec<Range<usize>> {
 
 /// The length of the quoted or bracketed group that `text` starts with.
 fn group_length(text: &str) -> Option<usize> {
-    let (mut depth, mut quote) = (0, None);
+    let (mut depth, mut quote, mut is_escaped) = (0, None, false);
     for (at, character) in text.char_indices() {
         match (quote, character) {
+            _ if std::mem::take(&mut is_escaped) => {}
+            (Some('"'), '\\') => is_escaped = true,
             (Some(open), _) if open == character => quote = None,
             (Some(_), _) => {}
             (None, '"' | '\'') => quote = Some(character),
@@ -80,6 +83,12 @@ fn group_length(text: &str) -> Option<usize> {
         }
     }
     None
+}
+
+/// `value="eu-west-1"` means the string: as an expression, it would have needed no quotes.
+fn is_mere_words(quoted: &str) -> bool {
+    let inside = quoted.get(1..quoted.len().saturating_sub(1)).unwrap_or_default();
+    inside.chars().all(|character| character.is_alphanumeric() || "_-. ".contains(character)) && !inside.contains(" - ")
 }
 
 fn is_quoted(value: &str) -> bool {

@@ -150,7 +150,19 @@ pub fn structured<'a>(node: &'a Node, schema: &Json) -> Result<Cow<'a, Node>, Lo
             .map_err(|error| error.help("inside brackets, quote an item such as 'a[0]'"))?;
         return Ok(Cow::Owned(parsed.unwrap_or_else(|| node.clone())));
     }
-    if forms.iter().any(|form| form.kind != "array") || node.is_null() {
+    // `keep_parent_fields=id` is a list, but `keep_parent_fields=yes` is a mistake.
+    let could_be_boolean =
+        ["true", "false", "yes", "no", "on", "off", "1", "0"].iter().any(|word| text.eq_ignore_ascii_case(word));
+    let is_ruled_out = |form: &Form| match form.kind {
+        "boolean" => *style == Style::Inline && !could_be_boolean,
+        "string" => {
+            *style == Style::Inline
+                && !form.choices().is_empty()
+                && !form.choices().iter().any(|choice| same_name(choice, text))
+        }
+        _ => false,
+    };
+    if !takes("array") || !forms.iter().all(|form| form.kind == "array" || is_ruled_out(form)) || node.is_null() {
         return Ok(Cow::Borrowed(node));
     }
     let splits = *style == Style::Inline && schema["items"]["format"] != "cel";

@@ -6,7 +6,7 @@ use std::ops::Range;
 use unspool_sdk::Records;
 
 use super::stage::{Downstream, Setting};
-use crate::batch::{Batch, BatchBuf, Origin, Tag};
+use crate::batch::{Address, Batch, BatchBuf, Origin, Tag};
 use crate::failure::{Incident, Payload};
 use crate::report::StepReport;
 use crate::step::{Halt, Remark, Results};
@@ -109,6 +109,25 @@ impl<'a> Relay<'a> {
         self.send_if_full()
     }
 
+    /// How far the next call may go. A stateful step must stop wherever a record goes round it.
+    pub fn reach(&self) -> usize {
+        let next = self.bystanders.positions.get(self.next_bystander).filter(|_| self.setting.plan.is_stateful);
+        next.copied().unwrap_or(self.input.len())
+    }
+
+    /// Whether a record waits to go round the step, behind one that the step holds.
+    pub fn is_held_up(&self) -> bool {
+        self.memory.held.is_some()
+            && self.bystanders.positions.get(self.next_bystander) == Some(&self.position)
+            && self.bystanders.records.view().tags[self.next_bystander].to < Address::DEAD_LETTER
+    }
+
+    /// Goes on after a flush that made way.
+    pub fn resume(&mut self) -> Result<(), Halt> {
+        (self.memory.held, self.made) = (None, 0);
+        self.start()
+    }
+
     /// Begins a call to the step with the first record that is not settled.
     pub fn open_window(&mut self, gathers: bool) {
         (self.window, self.gathers) = (self.position, gathers);
@@ -192,6 +211,7 @@ impl<'a> Relay<'a> {
     fn release_bystanders(&mut self) {
         while self.bystanders.positions.get(self.next_bystander) == Some(&self.position)
             && self.bystanders.stop() != Some(self.next_bystander)
+            && !self.is_held_up()
         {
             let records = self.bystanders.records.view();
             self.memory.merged.push(records.records.get(self.next_bystander), records.tags[self.next_bystander]);

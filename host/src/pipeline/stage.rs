@@ -55,7 +55,7 @@ impl Stage {
 
     pub fn push(&mut self, setting: Setting, batch: Batch, downstream: Downstream) -> Result<(), Halt> {
         let own = batch.tags.iter().filter(|tag| tag.to == setting.address).count();
-        if own == 0 && !(batch.stops() && setting.plan.is_stateful) {
+        if own == 0 && !setting.plan.is_stateful {
             return downstream(batch);
         }
         self.timed(downstream, |stage, downstream| {
@@ -175,9 +175,10 @@ impl Instance {
         let input = relay.input();
         let (mut crashed_window, mut has_culprit) = (None, false);
         relay.start()?;
+        self.make_way(setting, relay)?;
         while relay.position() < input.len() {
             let start = relay.position();
-            let end = input.len().min(start + if crashed_window.is_some() { 1 } else { self.window });
+            let end = relay.reach().min(start + if crashed_window.is_some() { 1 } else { self.window });
             relay.open_window(crashed_window.is_some());
             match self.process(setting, start..end, relay) {
                 Ok(()) => relay.settle(end)?,
@@ -188,6 +189,7 @@ impl Instance {
                     has_culprit |= relay.recover(&cause, start..end)?;
                 }
             }
+            self.make_way(setting, relay)?;
         }
         // No one record was at fault, so the batch was too much for the step's limits.
         if let (Some(window), false) = (crashed_window, has_culprit) {
@@ -216,6 +218,15 @@ impl Instance {
         Ok(())
     }
 
+    /// A record that goes round the step must not overtake one that the step holds.
+    fn make_way(&mut self, setting: Setting, relay: &mut Relay) -> Result<(), Halt> {
+        if relay.is_held_up() {
+            self.flush(setting, relay)?;
+            relay.resume()?;
+        }
+        Ok(())
+    }
+
     fn take_step(&mut self, setting: Setting, relay: &mut Relay) -> Result<Box<dyn Step>, Halt> {
         let factory = setting.plan.step.as_ref().expect("a stage without a step selects no records");
         self.step.take().map_or_else(factory, Ok).map_err(|cause| relay.abort(&cause))
@@ -230,6 +241,8 @@ impl Instance {
         step.flush(relay).map_err(|interruption| match interruption {
             Interruption::Halt => Halt,
             Interruption::Crash(cause) => relay.abort_stateful(&cause),
-        })
+        })?;
+        self.step = Some(step);
+        Ok(())
     }
 }

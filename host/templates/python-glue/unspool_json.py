@@ -40,7 +40,11 @@ class Codec:
         if isinstance(value, Spelt):
             return value.text
         if isinstance(value, dict):
-            return "{" + ",".join(f"{self._encode({key: 0})[1:-2]}{self._spell(item)}" for key, item in value.items()) + "}"
+            return (
+                "{"
+                + ",".join(f"{self._encode({key: 0})[1:-2]}{self._spell(item)}" for key, item in value.items())
+                + "}"
+            )
         if isinstance(value, list | tuple):
             return "[" + ",".join(map(self._spell, value)) + "]"
         return self._encode(value)

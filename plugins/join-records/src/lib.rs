@@ -6,8 +6,8 @@ use unspool_sdk::{Buffer, Output, Path, Processor, Result, Value};
 
 #[derive(Deserialize, JsonSchema)]
 struct Options {
-    /// The field whose values are gathered into an array. A record without it ends the group and passes
-    /// unchanged. The other fields are equal whatever their order and escapes; numbers must be spelt alike.
+    /// The field whose values are gathered into an array. A record without it, or one that goes round the
+    /// step, ends the group and passes unchanged. The other fields are equal whatever their order and escapes; numbers must be spelt alike.
     key: Path,
     /// The most items in one group.
     #[schemars(range(min = 1), extend("default" = 1000))]
