@@ -3,7 +3,8 @@
 # Usage: budgets.sh UNSPOOL. It needs hyperfine, GNU time, wrk and 3 GB in /dev/shm.
 set -euo pipefail
 unspool=$(realpath "$1")
-export PYTHONPATH=$(realpath "$(dirname "$0")") PYTHONDONTWRITEBYTECODE=1
+PYTHONPATH=$(realpath "$(dirname "$0")")
+export PYTHONPATH PYTHONDONTWRITEBYTECODE=1
 cd "$(mktemp -d -p /dev/shm)"
 trap 'kill $(jobs -p) 2>/dev/null; rm -rf "$PWD"' EXIT
 export UNSPOOL_CACHE_DIR=$PWD/cache

@@ -47,26 +47,13 @@ def with_unspool(binary: Path, job: Job, source: Path, target: Path) -> Task:
         steps = [f"{plugin}/plugin.wasm"]
     flags += [word for step in steps for word in ("-e", step)]
     call("check", *flags)
-    command: list[str | Path] = {
-        "pipe": [
-            "sh",
-            "-c",
-            'in=$1 out=$2; shift 2; cat "$in" | "$0" run -q "$@" >"$out"',
-            binary,
-            source,
-            target,
-            *flags,
-        ],
-        "library": [
-            "sh",
-            "-c",
-            '"$0" "$1" "$2" >"$3" 2>/dev/null',
-            binary.parent / "examples/embed",
-            *steps,
-            source,
-            target,
-        ],
-    }.get(job.way, [binary, "run", "-q", *flags, "-o", target, source])
+    command: list[str | Path] = [binary, "run", "-q", *flags, "-o", target, source]
+    if job.way == "pipe":
+        script = 'in=$1 out=$2; shift 2; cat "$in" | "$0" run -q "$@" >"$out"'
+        command = ["sh", "-c", script, binary, source, target, *flags]
+    elif job.way == "library":
+        script = '"$0" "$1" "$2" >"$3" 2>/dev/null'
+        command = ["sh", "-c", script, binary.parent / "examples/embed", *steps, source, target]
     return lambda: subprocess.run(command, check=True)
 
 

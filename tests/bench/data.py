@@ -102,7 +102,8 @@ def records(shape: str, seed: int, real: Path) -> Iterator[Record]:
 
 def write(source: Iterator[Record], form: str, size: int, path: Path) -> None:
     """Writes records that come to about `size` bytes as compact JSON Lines, saved in `form`."""
-    texts, compact_size = [], 0
+    texts: list[bytes] = []
+    compact_size = 0
     # A whole number of the groups of ten in `rows`.
     while compact_size < min(size, DISTINCT_BYTES) or len(texts) % 10:
         record = next(source)

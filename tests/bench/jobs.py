@@ -197,7 +197,8 @@ STEPS = {
     "if": Job(
         "events",
         [
-            "if condition=region.startsWith('eu') then=[{type: split-record, key: events}] else=[{type: fields, keep: batch}]"
+            "if condition=region.startsWith('eu')"
+            " then=[{type: split-record, key: events}] else=[{type: fields, keep: batch}]"
         ],
         "SELECT batch, region, unnest(CASE WHEN starts_with(region, 'eu') THEN events ELSE [NULL] END) FROM input",
         lambda frame: frame.with_columns(pl.when(pl.col("region").str.starts_with("eu")).then("events")).explode(

@@ -22,7 +22,8 @@ def with_duckdb(job: Job, source: Path, target: Path) -> Task:
     options = f"'{files}', format = '{layout}', maximum_object_size = {limit}"
     options += ", compression = 'gzip'" * (job.form == "gzip")
     # Left to guess, it would take timestamps for dates and wide objects for maps, and write them differently.
-    guess = f"DESCRIBE FROM read_json({options}, timestampformat = 'none', dateformat = 'none', map_inference_threshold = -1)"
+    plainly = "timestampformat = 'none', dateformat = 'none', map_inference_threshold = -1"
+    guess = f"DESCRIBE FROM read_json({options}, {plainly})"
     columns = {name: kind for name, kind, *_ in duckdb.execute(guess).fetchall()}
     scan = f"read_json({options}, columns = $columns)"
     rows = (

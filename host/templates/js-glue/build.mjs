@@ -11,13 +11,13 @@ const PACKAGE = "@bytecodealliance/componentize-js";
 const glue = (name) => readFileSync(new URL(name, import.meta.url), "utf8");
 
 // The package is the plugin's dependency, not this script's, and has no entry that `require` can find.
-const folders = createRequire(resolve("package.json")).resolve.paths(PACKAGE).map((folder) => join(folder, PACKAGE));
-const installed = folders.find(existsSync);
+const folders = createRequire(resolve("package.json")).resolve.paths(PACKAGE)?.map((folder) => join(folder, PACKAGE));
+const installed = folders?.find(existsSync);
 if (!installed) {
   console.error(`${PACKAGE} is not installed; run \`npm install\` in ${resolve()}`);
   process.exit(1);
 }
-const { componentize } = await import(pathToFileURL(join(installed, "src/componentize.js")));
+const { componentize } = await import(pathToFileURL(join(installed, "src/componentize.js")).href);
 
 // It has to lie beside plugin.js to import it.
 const sourcePath = resolve("unspool-component.js");

@@ -50,7 +50,7 @@ export const processor = {
   flush() {
     const out = new Output();
     try {
-      out.add(0, plugin.flush(options));
+      out.add(0, plugin.flush?.(options));
     } catch (error) {
       host.explainCrash(`threw ${explain(error)}`.toWellFormed());
       throw error;
@@ -129,6 +129,7 @@ class Spelt extends Number {
 
 /** @param {string} json */
 function read(json) {
+  /** @type {(key: string, value: unknown, context: { source: string }) => unknown} */
   const keepSpelling = (_, value, { source }) => (typeof value === "number" && String(value) !== source ? new Spelt(source) : value);
   return JSON.parse(json, keepSpelling);
 }

@@ -1,0 +1,9 @@
+// What an author's plugin.js may export.
+
+type Options = Record<string, unknown>;
+
+export const schema: { properties?: Record<string, { default?: unknown }> } | undefined;
+export const everyRecord: boolean | undefined;
+export const configure: ((options: Options) => Options | undefined) | undefined;
+export const flush: ((options: Options) => Iterable<unknown> | undefined) | undefined;
+export function process(record: unknown, options: Options): Iterable<unknown> | undefined;
