@@ -60,6 +60,9 @@ fn bad_manifests() {
         "{function: UNROLL, lookup_fields: [a, b]}",
         "{function: UNROLL, lookup_fields: [a + b]}",
         "{function: JSON_UNROLL, lookup_fields: [a], parameters: [{paht: b}]}",
+        "- type:\u{a0}unroll\n  field: v",
+        "{type: unroll, field: v\u{a0}}",
+        "// exported\n{\"steps\":[]}",
         "steps: []\n---\nsteps: []",
     ];
     let mut transcript = String::new();

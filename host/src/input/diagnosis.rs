@@ -133,6 +133,7 @@ fn broken_json(text: &[u8], damage: Damage, first_line: u64) -> String {
         _ if starts_with_any(&["NaN", "Infinity", "-Infinity"]) => "NaN and Infinity are not JSON",
         _ if starts_with_any(&["None", "True", "False"]) => "Python's None, True and False are not JSON",
         _ if starts_with_any(&["'"]) => "single quotes are not JSON",
+        _ if starts_with_any(&["\u{a0}", "\u{201c}"]) => "non-breaking spaces and curly quotes are not JSON",
         _ if starts_with_any(&["//", "/*", "#"]) => "a comment is not JSON",
         (_, [b'\n', ..] | [b'\r', b'\n', ..]) => "the record is cut short",
         _ => return format!("this is not JSON: {}{}", parser_message(text), place(text, word_start, first_line)),

@@ -1,6 +1,5 @@
 //! The way in: from a manifest and the caller's settings to a pipeline.
 
-use std::fmt::Write;
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -14,8 +13,8 @@ use super::catalog::{Catalog, Kind};
 use super::keys::{Keys, peek};
 use super::node::{Node, Shape};
 use super::schema::SCHEMA;
-use super::steps::{Planner, Scope, explicit_ids, plain};
-use super::{LoadError, Sources, StepType, inline, options, settings, yaml};
+use super::steps::{Planner, Scope, explicit_ids};
+use super::{LoadError, Sources, StepType, inline, settings, yaml};
 use crate::limits::{DEFAULT_RECORD_SIZE, Limits};
 use crate::pipeline::{Plan, PluginUse};
 use crate::plugin::Permissions;
@@ -198,18 +197,12 @@ impl Loader {
             reserved_ids: explicit_ids(&steps),
             stages: Vec::new(),
             entries: Default::default(),
-            printed: String::new(),
+            printed: Default::default(),
         };
         planner.add_all(&steps, Scope { on_error, limits: settings::limits(keys, Limits::default())?, depth: 0 })?;
-        let Planner { catalog, stages, entries, printed: printed_steps, .. } = planner;
+        let Planner { catalog, stages, entries, printed, .. } = planner;
 
-        let mut printed = String::new();
-        for entry in keys.entries.iter().filter(|entry| entry.name != "steps" && options::is_given(entry)) {
-            writeln!(printed, "{}: {}", entry.name, plain(&options::value(entry.value, entry.schema, entry.name)?))
-                .ok();
-        }
-        printed += if stages.is_empty() { "steps: []\n" } else { "steps:\n" };
-        printed += &printed_steps;
+        let printed = printed.finish(keys)?;
         let plugins: Vec<_> = (catalog.loaded.iter())
             .map(|plugin| PluginUse {
                 name: plugin.name.clone(),

@@ -6,6 +6,7 @@ mod keys;
 mod loader;
 mod node;
 mod options;
+mod printed;
 mod problem;
 mod schema;
 mod settings;

@@ -1,13 +1,13 @@
 //! Turns a manifest's steps, which nest, into a flat list of stages with addresses.
 
 use std::collections::{HashMap, HashSet};
-use std::fmt::Write;
 use std::path::Path;
 use std::sync::Arc;
 
 use super::catalog::{self, Catalog, Kind};
-use super::keys::{Entry, Keys, peek, properties};
+use super::keys::{Entry, Keys, peek, properties, same_name};
 use super::node::{Node, Shape};
+use super::printed::Printed;
 use super::schema::SCHEMA;
 use super::{LoadError, options, settings, table_function};
 use crate::OnError;
@@ -35,7 +35,7 @@ pub struct Planner<'a> {
     pub reserved_ids: HashSet<String>,
     pub stages: Vec<StagePlan>,
     pub entries: HashMap<Arc<str>, Address>,
-    pub printed: String,
+    pub printed: Printed,
 }
 
 /// The ids that `steps` and the steps inside them give themselves.
@@ -71,7 +71,7 @@ impl Planner<'_> {
             let name = self
                 .catalog
                 .names()
-                .find(|name| super::keys::same_name(name, written))
+                .find(|name| same_name(name, written))
                 .map_or_else(|| catalog::stem(Path::new(written)), str::to_owned);
             return self.claim_id(peek(step, &["id", "name"]), &name).map(drop);
         }
@@ -98,7 +98,7 @@ impl Planner<'_> {
             on_error,
             next: address(index + 1),
         };
-        self.print(&keys, if super::keys::same_name(name, written) { name } else { written }, &stage.id, outer.depth)?;
+        self.printed.step(&keys, if same_name(name, written) { name } else { written }, &stage.id, outer.depth)?;
         match (&resolved, name) {
             (Kind::Plugin(plugin), _) => configure(&mut stage, plugin, &keys, kind, Scope { limits, ..outer })?,
             (_, "set") => {
@@ -143,7 +143,7 @@ impl Planner<'_> {
         let Some(Entry { value, schema, .. }) = keys.entry(name).filter(|entry| !entry.value.is_null()) else {
             return Ok(());
         };
-        writeln!(self.printed, "{:indent$}{name}:", "", indent = 4 * scope.depth).ok();
+        self.printed.branch(name, scope.depth);
         self.add_all(options::structured(value, schema)?.items(), scope)
     }
 
@@ -194,20 +194,6 @@ impl Planner<'_> {
         self.entries.insert(id.clone(), address(self.stages.len()));
         Ok(id)
     }
-
-    fn print(&mut self, keys: &Keys, kind: &str, id: &str, depth: usize) -> Result<(), LoadError> {
-        let indent = " ".repeat(4 * depth + 2);
-        let text = |text: &str| serde_json::Value::from(text).to_string();
-        writeln!(self.printed, "{indent}- type: {}\n{indent}  id: {}", plain(&text(kind)), plain(&text(id))).ok();
-        let is_shown = |entry: &&Entry| {
-            !matches!(entry.name, "type" | "id") && entry.schema["x-steps"] != true && options::is_given(entry)
-        };
-        for entry in keys.entries.iter().filter(is_shown) {
-            let value = options::value(entry.value, entry.schema, entry.name)?;
-            writeln!(self.printed, "{indent}  {}: {}", plain(&text(entry.name)), plain(&value)).ok();
-        }
-        Ok(())
-    }
 }
 
 fn configure(stage: &mut StagePlan, plugin: &Plugin, keys: &Keys, kind: &Node, scope: Scope) -> Result<(), LoadError> {
@@ -240,14 +226,6 @@ fn expression<T>(node: &Node, compile: impl FnOnce(&str) -> Result<T, BadExpress
         }
         narrowed.error(message)
     })
-}
-
-/// JSON as YAML, without the quotes round a simple word.
-pub fn plain(json: &str) -> &str {
-    let word = json.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(json);
-    let is_simple = word.starts_with(char::is_alphabetic)
-        && word.chars().all(|character| character.is_alphanumeric() || "_-./".contains(character));
-    if is_simple && !matches!(word, "true" | "false" | "null") { word } else { json }
 }
 
 fn address(index: usize) -> Address {

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use granit_parser::{Event, Marker, Parser, ScalarStyle, Span};
+use granit_parser::{Event, Marker, Parser, ScalarStyle, ScanError, Span};
 
 use super::LoadError;
 use super::node::{Node, Place, Shape, Source, Style};
@@ -12,6 +12,11 @@ use super::node::{Node, Place, Shape, Source, Style};
 const MAX_WEIGHT: usize = 8 << 20;
 const NODE_WEIGHT: usize = 64;
 const MAX_DEPTH: usize = 128;
+
+/// Copying from a web page leaves these behind. YAML takes them for letters, so a path would match nothing.
+const INVISIBLE: [char; 3] = ['\u{a0}', '\u{200b}', '\u{202f}'];
+const INVISIBLE_MESSAGE: &str =
+    "there is a non-breaking or zero-width space here; retype it, or quote the value to keep it";
 
 /// `None` if the text holds no value.
 pub fn parse_file(name: String, text: String) -> Result<Option<Node>, LoadError> {
@@ -23,12 +28,7 @@ pub fn parse_file(name: String, text: String) -> Result<Option<Node>, LoadError>
 pub fn parse(place: &Place) -> Result<Option<Node>, LoadError> {
     let mut builder = Builder { place, open: Vec::new(), anchors: HashMap::new(), weight: 0, root: None };
     for event in Parser::new_from_str(&place.source.text[place.range.clone()]) {
-        let (event, span) = event.map_err(|error| {
-            LoadError::at(
-                &builder.locate(Span::empty(*error.marker())),
-                format!("this is not valid YAML: {}", error.info()),
-            )
-        })?;
+        let (event, span) = event.map_err(|error| builder.explain(&error))?;
         builder.take(event, span)?;
     }
     Ok(builder.root.filter(|root| !root.is_null()))
@@ -65,6 +65,16 @@ impl Builder<'_> {
         Place { source: self.place.source.clone(), range: offset(span.start)..offset(span.end).max(offset(span.start)) }
     }
 
+    fn explain(&self, error: &ScanError) -> LoadError {
+        let place = self.locate(Span::empty(*error.marker()));
+        // The parser notices a wrong space only further on.
+        let before = &place.source.text[self.place.range.start..place.range.start];
+        match before.rfind(INVISIBLE).map(|at| self.place.range.start + at) {
+            Some(at) => LoadError::at(&Place { range: at..at, ..place }, INVISIBLE_MESSAGE),
+            None => LoadError::at(&place, format!("this is not valid YAML: {}", error.info())),
+        }
+    }
+
     fn take(&mut self, event: Event, span: Span) -> Result<(), LoadError> {
         let place = self.locate(span);
         match event {
@@ -81,6 +91,12 @@ impl Builder<'_> {
                 } else {
                     value.into_owned()
                 };
+                if is_plain && text.contains(INVISIBLE) {
+                    return Err(LoadError::at(&place, INVISIBLE_MESSAGE));
+                }
+                if is_plain && self.open.is_empty() && text.starts_with("//") {
+                    return Err(LoadError::at(&place, "`//` starts no comment in YAML or JSON").help("use `#`"));
+                }
                 let weight = NODE_WEIGHT + text.len();
                 self.weight += weight;
                 let shape = Shape::Scalar(text, if is_plain { Style::Plain } else { Style::Quoted });

@@ -3,7 +3,9 @@
 //! A [`Run`] hands chunks of input to [`Worker`]s. Each pushes its batch down a chain of stages, one
 //! for each step, and the ordered output puts the results back in sequence.
 
+mod bystanders;
 mod chain;
+mod instance;
 mod ordered;
 mod plan;
 mod relay;

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use unspool_sdk::Records;
 
+use super::bystanders::Bystanders;
 use super::stage::{Downstream, Setting};
 use crate::batch::{Address, Batch, BatchBuf, Origin, Tag};
 use crate::failure::{Incident, Payload};
@@ -13,32 +14,6 @@ use crate::step::{Halt, Remark, Results};
 
 /// Merged output goes downstream once there is this much.
 const MERGED_LIMIT: usize = 256 << 10;
-
-/// The records of a batch that a step does not see, each with its place among those that it does.
-#[derive(Default)]
-pub struct Bystanders {
-    records: BatchBuf,
-    /// For each, how many of the step's own records come before it.
-    positions: Vec<usize>,
-}
-
-impl Bystanders {
-    pub fn clear(&mut self) {
-        self.records.clear();
-        self.positions.clear();
-    }
-
-    #[inline]
-    pub fn add(&mut self, position: usize, write: impl FnOnce(&mut BatchBuf)) {
-        write(&mut self.records);
-        self.positions.resize(self.records.len(), position);
-    }
-
-    /// The index of the stop that ends them, if one does.
-    pub fn stop(&self) -> Option<usize> {
-        self.records.view().stops().then(|| self.records.len() - 1)
-    }
-}
 
 /// What a stage's relays keep from batch to batch.
 #[derive(Default)]
@@ -111,15 +86,19 @@ impl<'a> Relay<'a> {
 
     /// How far the next call may go. A stateful step must stop wherever a record goes round it.
     pub fn reach(&self) -> usize {
-        let next = self.bystanders.positions.get(self.next_bystander).filter(|_| self.setting.plan.is_stateful);
-        next.copied().unwrap_or(self.input.len())
+        let next = self.bystanders.get(self.next_bystander).filter(|_| self.setting.plan.is_stateful);
+        next.map_or(self.input.len(), |(position, _)| position)
     }
 
     /// Whether a record waits to go round the step, behind one that the step holds.
     pub fn is_held_up(&self) -> bool {
-        self.memory.held.is_some()
-            && self.bystanders.positions.get(self.next_bystander) == Some(&self.position)
-            && self.bystanders.records.view().tags[self.next_bystander].to < Address::DEAD_LETTER
+        self.memory.held.is_some() && self.due_bystander().is_some_and(|to| to < Address::DEAD_LETTER)
+    }
+
+    /// The address of the next bystander, if its turn has come.
+    #[inline]
+    fn due_bystander(&self) -> Option<Address> {
+        self.bystanders.get(self.next_bystander).filter(|&(position, _)| position == self.position).map(|(_, to)| to)
     }
 
     /// Goes on after a flush that made way.
@@ -182,9 +161,8 @@ impl<'a> Relay<'a> {
 
     /// Sends on what is left, and last of all any stop from upstream.
     pub fn finish(mut self) -> Result<(), Halt> {
-        if let Some(stop) = self.bystanders.stop() {
-            let records = self.bystanders.records.view();
-            self.memory.merged.push(records.records.get(stop), records.tags[stop]);
+        if self.bystanders.stop() {
+            self.bystanders.copy(self.next_bystander, &mut self.memory.merged);
         }
         self.send()
     }
@@ -209,12 +187,8 @@ impl<'a> Relay<'a> {
 
     #[inline]
     fn release_bystanders(&mut self) {
-        while self.bystanders.positions.get(self.next_bystander) == Some(&self.position)
-            && self.bystanders.stop() != Some(self.next_bystander)
-            && !self.is_held_up()
-        {
-            let records = self.bystanders.records.view();
-            self.memory.merged.push(records.records.get(self.next_bystander), records.tags[self.next_bystander]);
+        while self.due_bystander().is_some_and(|to| to != Address::STOP) && !self.is_held_up() {
+            self.bystanders.copy(self.next_bystander, &mut self.memory.merged);
             self.next_bystander += 1;
         }
     }
@@ -236,7 +210,7 @@ impl<'a> Relay<'a> {
         !self.gathers
             && self.memory.merged.is_empty()
             && self.memory.held.is_none()
-            && self.next_bystander == self.bystanders.positions.len()
+            && self.bystanders.get(self.next_bystander).is_none()
             && self.memory.remarks.iter().all(|(_, remark, _)| matches!(remark, Remark::Skip | Remark::Note))
     }
 

@@ -1,7 +1,6 @@
 //! A pipeline as a service: over HTTP, and as a JetStream worker. Each request or message is a run of
 //! its own, on one thread of a pool.
 
-mod connections;
 mod http;
 mod metrics;
 #[cfg(feature = "nats")]
@@ -17,8 +16,7 @@ use anyhow::Context;
 use parking_lot::Mutex;
 use tokio::sync::watch;
 
-pub use connections::HttpServer;
-pub use http::HttpSettings;
+pub use http::{HttpServer, HttpSettings};
 #[cfg(feature = "nats")]
 pub use nats::NatsSettings;
 

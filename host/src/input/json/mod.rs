@@ -1,17 +1,20 @@
 //! Reads a sequence of JSON values: whole as records, or streamed item by item.
 
+mod skipping;
+mod streaming;
+
 use bytesize::ByteSize;
-use unspool_sdk::scan::{Checker, Verdict, is_space};
-use unspool_sdk::{Buffer, Segment, json};
+use unspool_sdk::scan::{Checker, Verdict};
+use unspool_sdk::{Buffer, json};
 
 use super::chunker::End;
 use super::cursor::Cursor;
 use super::diagnosis::{self, Damage};
-use super::recovery::{Recovery, Resumption};
-use super::walker::{Event, Walker};
+use super::recovery::Recovery;
+use super::walker::Walker;
 use super::{Context, Intake};
 use crate::batch::Origin;
-use crate::failure::{OnError, Payload};
+use crate::failure::Payload;
 
 pub const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 
@@ -196,147 +199,5 @@ impl JsonReader {
             (self.state, self.taken_line) = (State::Between, Some(self.cursor.line));
         }
         Some(())
-    }
-
-    fn stream(&mut self, pass: &mut Pass) -> Option<()> {
-        let State::Streaming { walker, is_kept } = &mut self.state else {
-            unreachable!("the caller matched the state")
-        };
-        let items = pass.context.settings.items.as_ref();
-        let path: &[Segment] = items.map_or(&[], |path| path.segments());
-        let event = loop {
-            match walker.next(pass.text, &mut self.cursor, path, &mut self.checker) {
-                Event::Item { start, len } if !pass.out.has_stopped() => {
-                    let (text, origin) = (&pass.text[start.at..], Origin { file: self.file, line: start.line });
-                    let record = json::from_fn(|out| self.checker.copy_compact(text, len, out));
-                    pass.out.record(pass.context, record, &text[..len], origin);
-                    *is_kept = false;
-                }
-                Event::Item { .. } => return None,
-                Event::NeedsMore if *pass.end == End::Finish => {
-                    break Event::Damaged(Damage::Syntax(pass.text.len() - self.cursor.at));
-                }
-                other => break other,
-            }
-        };
-        let is_large = (self.cursor.at - self.start.at) as u64 > KEPT_OF_DOCUMENT.as_u64();
-        *is_kept &= !is_large && (!walker.has_found_array() || path.is_empty());
-        // An array whose first item is nested too deep has streamed nothing, and can fail as one record.
-        let can_fail_whole =
-            *is_kept && (!walker.has_found_array() || matches!(event, Event::Damaged(Damage::TooDeep(_))));
-        let (is_kept, is_in_item) = (*is_kept, walker.is_in_item());
-        let lacks_array = !walker.has_found_array();
-        if !is_kept {
-            self.start.at = self.cursor.at;
-        }
-        let (reason, place) = match event {
-            Event::NeedsMore | Event::Item { .. } => {
-                if !is_kept && !lacks_array {
-                    self.start = self.cursor;
-                }
-                return None;
-            }
-            Event::Done if !lacks_array => {
-                (self.state, self.taken_line) = (State::Between, Some(self.cursor.line));
-                return Some(());
-            }
-            Event::Done | Event::Damaged(_) if can_fail_whole => {
-                self.checker.reset();
-                self.state = State::Whole;
-                return Some(());
-            }
-            Event::Done => {
-                let path = items.map_or("", |path| path.as_str());
-                (format!("the document has no array at `{path}`, and is too large to set aside"), self.start)
-            }
-            Event::Repeated => {
-                ("a key on the way to the items comes twice, and the first one's were streamed".to_owned(), self.cursor)
-            }
-            Event::Damaged(damage) => {
-                let text = &pass.text[self.cursor.at..];
-                let cause = diagnosis::in_stream(text, damage, self.cursor.line);
-                if !is_in_item {
-                    self.cursor.advance(pass.text, pass.text.len().min(self.cursor.at + damage.offset()));
-                }
-                (format!("{cause}; a streamed array cannot be resumed"), self.cursor)
-            }
-        };
-        pass.out.abort(pass.context, &reason, self.origin_of(place));
-        None
-    }
-
-    fn report(&mut self, damage: Damage, pass: &mut Pass) -> Option<()> {
-        let text = diagnosis::evidence(&pass.text[self.start.at..], damage, *pass.end == End::Finish)?;
-        let reason = diagnosis::explain(text, damage, self.start.line);
-        self.fail_skipped(self.start.at, pass);
-        if pass.context.on_error == OnError::Stop {
-            pass.out.fail(pass.context, &reason, Payload::Text(text), self.origin_of(self.start));
-        }
-        self.cursor = self.start;
-        if let Damage::NotAlone(at) = damage {
-            self.cursor.advance(pass.text, self.start.at + at);
-        }
-        self.recovery.begin(self.start, text, damage, reason);
-        self.state = State::Skipping;
-        Some(())
-    }
-
-    fn skip(&mut self, pass: &mut Pass) -> Option<()> {
-        let most = pass.context.record_size.as_u64().min(KEPT_OF_DOCUMENT.as_u64()) as usize / 2;
-        let resumption = self.recovery.find(pass.text, &mut self.cursor, most, *pass.end == End::Pause);
-        self.start = self.cursor;
-        match resumption {
-            None if *pass.end != End::Finish => return None,
-            Some(Resumption::Later) => {
-                let piece = self.recovery.split(pass.text, self.cursor);
-                self.fail_text(piece, self.cursor.at, pass);
-            }
-            None => {
-                self.cursor.advance(pass.text, pass.text.len());
-                self.resume(self.cursor, pass);
-            }
-            Some(Resumption::Fresh) => self.resume(self.start, pass),
-            Some(Resumption::Suspect) => {
-                self.checker.reset();
-                self.state = State::Whole;
-            }
-            Some(Resumption::Unclosed) => {
-                self.fail_skipped(self.start.at, pass);
-                self.recovery.begin_unclosed(self.start);
-            }
-        }
-        Some(())
-    }
-
-    fn judge_suspect(&mut self, is_part: bool, pass: &mut Pass) {
-        if self.recovery.claims(&pass.text[..self.start.at], is_part) {
-            self.state = State::Skipping;
-            // The line that follows may be the next to resume at, so its newline must be seen again.
-            if pass.text[self.cursor.at - 1] == b'\n' {
-                self.cursor = Cursor { at: self.cursor.at - 1, line: self.cursor.line - 1 };
-            }
-        } else {
-            self.resume(self.start, pass);
-        }
-    }
-
-    fn resume(&mut self, at: Cursor, pass: &mut Pass) {
-        self.fail_skipped(at.at, pass);
-        (self.state, self.start, self.cursor) = (State::Between, at, at);
-    }
-
-    /// Fails all the text that recovery has skipped, up to `end`, as one record.
-    fn fail_skipped(&mut self, end: usize, pass: &mut Pass) {
-        let skipped = self.recovery.finish();
-        self.fail_text(skipped, end, pass);
-    }
-
-    fn fail_text(&self, skipped: Option<(Cursor, String)>, end: usize, pass: &mut Pass) {
-        let Some((mut start, reason)) = skipped else { return };
-        if start.skip_space(&pass.text[..end]).is_some() {
-            let text = &pass.text[start.at..end];
-            let len = text.iter().rposition(|&byte| !is_space(byte)).map_or(0, |last| last + 1);
-            pass.out.fail(pass.context, &reason, Payload::Text(&text[..len]), self.origin_of(start));
-        }
     }
 }

@@ -1,71 +1,27 @@
 //! The HTTP endpoints.
 
 use std::io;
-use std::num::NonZeroU16;
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::time::Duration;
 
-use anyhow::{Context, ensure};
 use axum::Router;
 use axum::body::{Body, Bytes, HttpBody};
 use axum::extract::{Request, State};
-use axum::http::header::{
-    AUTHORIZATION, CONTENT_ENCODING, CONTENT_LENGTH, CONTENT_TYPE, RETRY_AFTER, WWW_AUTHENTICATE,
-};
+use axum::http::header::{AUTHORIZATION, CONTENT_ENCODING, CONTENT_LENGTH, CONTENT_TYPE};
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
-use bytesize::ByteSize;
 use futures_util::{StreamExt, stream};
-use serde_json::json;
 use subtle::ConstantTimeEq;
 use tempfile::SpooledData;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio_util::io::ReaderStream;
 
-use super::spool::Spool;
-use super::{Processed, Service, metrics};
-use crate::{Error, Failure, Input, Outcome};
-
-#[derive(clap::Args)]
-#[command(next_help_heading = "HTTP")]
-pub struct HttpSettings {
-    /// The address to listen on; beyond loopback, it needs a token or --no-auth
-    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8080")]
-    pub(super) listen: String,
-    /// Require the bearer token in this file; or set it in UNSPOOL_TOKEN
-    #[arg(long, value_name = "FILE")]
-    token_file: Option<PathBuf>,
-    /// Listen beyond loopback without a token
-    #[arg(long, conflicts_with = "token_file")]
-    pub(super) no_auth: bool,
-    /// The largest request body, before and after decompression; beyond it, 413
-    #[arg(long, value_name = "SIZE", default_value = "16MiB")]
-    max_body: ByteSize,
-    /// The largest reply; beyond it, 413
-    #[arg(long, value_name = "SIZE", default_value = "1GiB")]
-    max_reply: ByteSize,
-    /// How many requests may be in hand at once; beyond it, 503
-    #[arg(long, value_name = "N", default_value = "128")]
-    max_requests: NonZeroU16,
-    /// How long a request may take to arrive and be processed; beyond it, 408
-    #[arg(long, value_name = "TIME", default_value = "30s", value_parser = humantime::parse_duration)]
-    pub(super) request_timeout: Duration,
-}
-
-impl HttpSettings {
-    /// Never from a flag, which any user of the machine could read.
-    pub(super) fn token(&self) -> anyhow::Result<Option<String>> {
-        let read =
-            |path: &PathBuf| std::fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()));
-        let token = self.token_file.as_ref().map(read).transpose()?.or_else(|| std::env::var("UNSPOOL_TOKEN").ok());
-        let token = token.map(|token| token.trim_start_matches('\u{feff}').trim().to_owned());
-        ensure!(token.as_deref() != Some(""), "the bearer token is empty");
-        Ok(token)
-    }
-}
+use super::HttpSettings;
+use super::refusal::Refusal;
+use crate::serve::spool::Spool;
+use crate::serve::{self, Processed, Service, metrics};
+use crate::{Error, Input, Outcome};
 
 struct Endpoints {
     service: Arc<Service>,
@@ -149,7 +105,7 @@ impl Endpoints {
         let work = self.service.pool.run(move |worker| {
             let (pipeline, input) =
                 (service.watcher.pipeline().current(), Input::bytes("request", &body).at_most(max_body));
-            let mut processed = super::process(&pipeline, input, worker, max_reply, &is_abandoned);
+            let mut processed = serve::process(&pipeline, input, worker, max_reply, &is_abandoned);
             let mut are_filed = processed.letters.len() == 0;
             if processed.outcome.result.is_ok() && !are_filed {
                 processed.outcome.result = service
@@ -215,11 +171,7 @@ impl Endpoints {
 
     fn refuse(&self, error: Error) -> Refusal {
         match error {
-            Error::Stopped(failure) => Refusal {
-                status: StatusCode::UNPROCESSABLE_ENTITY,
-                message: failure.to_string(),
-                failure: Some(failure),
-            },
+            Error::Stopped(failure) => Refusal::failed(failure),
             Error::InputTooLarge(_) => {
                 let message = format!(
                     "the body, or what it decompresses to, is larger than {}; raise `--max-body`",
@@ -257,40 +209,5 @@ struct RaiseOnDrop(Arc<AtomicBool>);
 impl Drop for RaiseOnDrop {
     fn drop(&mut self) {
         self.0.store(true, Relaxed);
-    }
-}
-
-/// A reply that is not records: `{"error": ...}`, and for a 422 the failure's own fields.
-struct Refusal {
-    status: StatusCode,
-    message: String,
-    failure: Option<Box<Failure>>,
-}
-
-impl Refusal {
-    fn new(status: StatusCode, message: impl ToString) -> Self {
-        Self { status, message: message.to_string(), failure: None }
-    }
-
-    fn internal(cause: impl std::fmt::Display) -> Self {
-        tracing::error!("a request failed: {cause}");
-        Self::new(StatusCode::INTERNAL_SERVER_ERROR, cause)
-    }
-}
-
-impl IntoResponse for Refusal {
-    fn into_response(self) -> Response {
-        let body = match self.failure {
-            Some(failure) => {
-                json!({ "error": self.message, "step": failure.step, "reason": failure.reason, "line": failure.line })
-            }
-            None => json!({ "error": self.message }),
-        };
-        let advice = match self.status {
-            StatusCode::UNAUTHORIZED => Some([(WWW_AUTHENTICATE, "Bearer")]),
-            StatusCode::SERVICE_UNAVAILABLE => Some([(RETRY_AFTER, "1")]),
-            _ => None,
-        };
-        (self.status, [(CONTENT_TYPE, "application/json")], advice, format!("{body}\n")).into_response()
     }
 }

@@ -13,8 +13,8 @@ use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::Semaphore;
 use tokio_io_timeout::TimeoutWriter;
 
-use super::Service;
-use super::http::{self, HttpSettings};
+use super::{HttpSettings, endpoints};
+use crate::serve::Service;
 
 const MAX_CONNECTIONS: usize = 4096;
 const MAX_BUFFER: usize = 64 << 10;
@@ -45,12 +45,12 @@ impl HttpServer {
         Ok(Self { listener: TcpListener::bind(address).await.with_context(cannot_listen)?, settings, token })
     }
 
-    pub(super) async fn serve(self, service: Arc<Service>) {
+    pub async fn serve(self, service: Arc<Service>) {
         if let Ok(address) = self.listener.local_addr() {
             tracing::info!("listening on http://{address}");
         }
         let patience = self.settings.request_timeout;
-        let routes = TowerToHyperService::new(http::routes(service.clone(), self.settings, self.token));
+        let routes = TowerToHyperService::new(endpoints::routes(service.clone(), self.settings, self.token));
         let (open, slots) = (GracefulShutdown::new(), Arc::new(Semaphore::new(MAX_CONNECTIONS)));
         let mut builder = http1::Builder::new();
         builder.timer(TokioTimer::new()).header_read_timeout(IDLE).max_buf_size(MAX_BUFFER);

@@ -1,0 +1,87 @@
+//! Sets damaged text aside, up to the line at which reading can go on.
+
+use unspool_sdk::scan::is_space;
+
+use super::{JsonReader, KEPT_OF_DOCUMENT, Pass, State};
+use crate::failure::{OnError, Payload};
+use crate::input::chunker::End;
+use crate::input::cursor::Cursor;
+use crate::input::diagnosis::{self, Damage};
+use crate::input::recovery::Resumption;
+
+impl JsonReader {
+    pub(super) fn report(&mut self, damage: Damage, pass: &mut Pass) -> Option<()> {
+        let text = diagnosis::evidence(&pass.text[self.start.at..], damage, *pass.end == End::Finish)?;
+        let reason = diagnosis::explain(text, damage, self.start.line);
+        self.fail_skipped(self.start.at, pass);
+        if pass.context.on_error == OnError::Stop {
+            pass.out.fail(pass.context, &reason, Payload::Text(text), self.origin_of(self.start));
+        }
+        self.cursor = self.start;
+        if let Damage::NotAlone(at) = damage {
+            self.cursor.advance(pass.text, self.start.at + at);
+        }
+        self.recovery.begin(self.start, text, damage, reason);
+        self.state = State::Skipping;
+        Some(())
+    }
+
+    pub(super) fn skip(&mut self, pass: &mut Pass) -> Option<()> {
+        let most = pass.context.record_size.as_u64().min(KEPT_OF_DOCUMENT.as_u64()) as usize / 2;
+        let resumption = self.recovery.find(pass.text, &mut self.cursor, most, *pass.end == End::Pause);
+        self.start = self.cursor;
+        match resumption {
+            None if *pass.end != End::Finish => return None,
+            Some(Resumption::Later) => {
+                let piece = self.recovery.split(pass.text, self.cursor);
+                self.fail_text(piece, self.cursor.at, pass);
+            }
+            None => {
+                self.cursor.advance(pass.text, pass.text.len());
+                self.resume(self.cursor, pass);
+            }
+            Some(Resumption::Fresh) => self.resume(self.start, pass),
+            Some(Resumption::Suspect) => {
+                self.checker.reset();
+                self.state = State::Whole;
+            }
+            Some(Resumption::Unclosed) => {
+                self.fail_skipped(self.start.at, pass);
+                self.recovery.begin_unclosed(self.start);
+            }
+        }
+        Some(())
+    }
+
+    pub(super) fn judge_suspect(&mut self, is_part: bool, pass: &mut Pass) {
+        if self.recovery.claims(&pass.text[..self.start.at], is_part) {
+            self.state = State::Skipping;
+            // The line that follows may be the next to resume at, so its newline must be seen again.
+            if pass.text[self.cursor.at - 1] == b'\n' {
+                self.cursor = Cursor { at: self.cursor.at - 1, line: self.cursor.line - 1 };
+            }
+        } else {
+            self.resume(self.start, pass);
+        }
+    }
+
+    fn resume(&mut self, at: Cursor, pass: &mut Pass) {
+        self.fail_skipped(at.at, pass);
+        (self.state, self.start, self.cursor) = (State::Between, at, at);
+    }
+
+    /// Fails all the text that recovery has skipped, up to `end`, as one record.
+    fn fail_skipped(&mut self, end: usize, pass: &mut Pass) {
+        let skipped = self.recovery.finish();
+        self.fail_text(skipped, end, pass);
+    }
+
+    fn fail_text(&self, skipped: Option<(Cursor, String)>, end: usize, pass: &mut Pass) {
+        let Some((mut start, reason)) = skipped else { return };
+        if start.skip_space(&pass.text[..end]).is_some() {
+            let text = &pass.text[start.at..end];
+            let len = text.iter().rposition(|&byte| !is_space(byte)).map_or(0, |last| last + 1);
+            pass.out.fail(pass.context, &reason, Payload::Text(&text[..len]), self.origin_of(start));
+        }
+    }
+}

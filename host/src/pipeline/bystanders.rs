@@ -1,0 +1,40 @@
+//! The records of a batch that a step does not see, each with its place among those that it does.
+
+use crate::batch::{Address, BatchBuf};
+
+#[derive(Default)]
+pub struct Bystanders {
+    records: BatchBuf,
+    /// For each, how many of the step's own records come before it.
+    positions: Vec<usize>,
+}
+
+impl Bystanders {
+    pub fn clear(&mut self) {
+        self.records.clear();
+        self.positions.clear();
+    }
+
+    #[inline]
+    pub fn add(&mut self, position: usize, write: impl FnOnce(&mut BatchBuf)) {
+        write(&mut self.records);
+        self.positions.resize(self.records.len(), position);
+    }
+
+    /// Whether the last of them stops the run.
+    pub fn stop(&self) -> bool {
+        self.records.view().stops()
+    }
+
+    /// The position and address of bystander `index`, if there are that many.
+    #[inline]
+    pub fn get(&self, index: usize) -> Option<(usize, Address)> {
+        Some((*self.positions.get(index)?, self.records.view().tags[index].to))
+    }
+
+    #[inline]
+    pub fn copy(&self, index: usize, out: &mut BatchBuf) {
+        let all = self.records.view();
+        out.push(all.records.get(index), all.tags[index]);
+    }
+}
