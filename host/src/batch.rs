@@ -21,6 +21,12 @@ impl Address {
     pub const DEAD_LETTER: Self = Self(u32::MAX - 1);
     /// The record is the [`Failure`](crate::Failure) that stops the run. Nothing follows it.
     pub const STOP: Self = Self(u32::MAX);
+
+    /// Whether it is one of those two, and not a stage or the output.
+    #[inline]
+    pub fn is_failure(self) -> bool {
+        self >= Self::DEAD_LETTER
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

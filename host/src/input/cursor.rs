@@ -1,4 +1,4 @@
-use unspool_sdk::scan::is_space;
+use unspool_sdk::scan::{Checker, is_space};
 
 /// A position in the parser's text, and its line.
 #[derive(Clone, Copy, Default)]
@@ -12,6 +12,12 @@ impl Cursor {
     pub fn advance(&mut self, text: &[u8], to: usize) {
         self.line += memchr::memchr_iter(b'\n', &text[self.at..to]).count() as u64;
         self.at = to;
+    }
+
+    /// Moves past the `len` bytes that `checker` has just passed. Without spaces they hold no newline.
+    #[inline(always)]
+    pub fn pass_value(&mut self, text: &[u8], len: usize, checker: &Checker) {
+        if checker.has_spaces() { self.advance(text, self.at + len) } else { self.at += len }
     }
 
     /// Moves past whitespace, and returns the byte it stops at.

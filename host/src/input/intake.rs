@@ -51,7 +51,7 @@ impl Intake {
 
     /// Keeps no more than the first `count` records.
     pub fn truncate(&mut self, count: usize) {
-        let dropped = self.batch().tags.iter().skip(count).filter(|tag| tag.to < Address::DEAD_LETTER).count() as u64;
+        let dropped = self.batch().tags.iter().skip(count).filter(|tag| !tag.to.is_failure()).count() as u64;
         self.counts.records_in -= dropped;
         self.counts.records_out -= dropped;
         self.batch.truncate(count);

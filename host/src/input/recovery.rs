@@ -26,6 +26,10 @@ struct Wreck {
 }
 
 impl Wreck {
+    fn new(start: Cursor, reason: String, is_open: bool) -> Self {
+        Self { start, reason, is_open, has_fragments: false, last_byte: None }
+    }
+
     /// Its last byte that is not whitespace, if it runs to the end of `text`.
     fn last_before(&self, text: &[u8]) -> Option<u8> {
         text[self.start.at..].trim_ascii_end().last().copied().or(self.last_byte)
@@ -64,17 +68,11 @@ impl Recovery {
         if is_open && self.unclosed.back().is_none_or(|&last| last < start.line) {
             self.unclosed = unclosed_lines(&text[..damage.offset().min(text.len())], start.line);
         }
-        self.wreck = Some(Wreck { start, reason, is_open, has_fragments: false, last_byte: None });
+        self.wreck = Some(Wreck::new(start, reason, is_open));
     }
 
     pub fn begin_unclosed(&mut self, start: Cursor) {
-        self.wreck = Some(Wreck {
-            start,
-            reason: NEVER_CLOSED.to_owned(),
-            is_open: true,
-            has_fragments: false,
-            last_byte: None,
-        });
+        self.wreck = Some(Wreck::new(start, NEVER_CLOSED.to_owned(), true));
     }
 
     /// Goes on skipping from `here`; returns where the piece before it began, and why.

@@ -140,10 +140,7 @@ impl Walker {
                 return Some(Event::NeedsMore);
             }
         };
-        if checker.has_spaces() {
-            cursor.advance(text, start.at + len);
-        }
-        cursor.at = start.at + len;
+        cursor.pass_value(text, len, checker);
         match std::mem::replace(&mut self.expects, Expect::CommaOrEnd) {
             Expect::Item => return Some(Event::Item { start, len }),
             Expect::Key => {

@@ -102,9 +102,14 @@ impl<'a> Keys<'a> {
         self.entries.iter().find(|entry| entry.name == name).copied()
     }
 
+    /// The entry, unless it is absent or null.
+    pub fn non_null(&self, name: &str) -> Option<Entry<'a>> {
+        self.entry(name).filter(|entry| !entry.value.is_null())
+    }
+
     /// The value, unless it is absent or null.
     pub fn get(&self, name: &str) -> Option<&'a Node> {
-        self.entry(name).map(|entry| entry.value).filter(|value| !value.is_null())
+        self.non_null(name).map(|entry| entry.value)
     }
 
     /// The value of a name that the schema requires.

@@ -19,6 +19,11 @@ pub fn host_steps() -> impl Iterator<Item = (&'static str, &'static Json)> {
     SCHEMA["host"].as_object().into_iter().flatten().map(|(name, schema)| (name.as_str(), schema))
 }
 
+/// Whether `name` is one of the settings that every step takes.
+pub fn is_setting(name: &str) -> bool {
+    SCHEMA["settings"]["properties"].get(name).is_some()
+}
+
 /// Something that a step's `type` can name.
 #[derive(Clone, Debug)]
 #[non_exhaustive]

@@ -20,14 +20,14 @@ pub fn section<T>(
     name: &str,
     read: impl FnOnce(&Keys) -> Result<T, LoadError>,
 ) -> Result<Option<T>, LoadError> {
-    let Some(Entry { value, schema, .. }) = keys.entry(name).filter(|entry| !entry.value.is_null()) else {
+    let Some(Entry { value, schema, .. }) = keys.non_null(name) else {
         return Ok(None);
     };
     read(&Keys::read(&*options::structured(value, schema)?, &[schema], &format!("`{name}`"))?).map(Some)
 }
 
 fn choice<T: ValueEnum>(keys: &Keys, name: &str) -> Result<Option<T>, LoadError> {
-    let Some(entry) = keys.entry(name).filter(|entry| !entry.value.is_null()) else { return Ok(None) };
+    let Some(entry) = keys.non_null(name) else { return Ok(None) };
     let chosen = options::value(entry.value, entry.schema, name)?;
     T::from_str(chosen.trim_matches('"'), false).map(Some).map_err(|cause| entry.value.error(cause))
 }

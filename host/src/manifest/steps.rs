@@ -5,10 +5,10 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::catalog::{self, Catalog, Kind};
-use super::keys::{Entry, Keys, peek, properties, same_name};
+use super::keys::{Entry, Keys, peek, same_name};
 use super::node::{Node, Shape};
 use super::printed::Printed;
-use super::schema::SCHEMA;
+use super::schema::{SCHEMA, is_setting};
 use super::{LoadError, options, settings, table_function};
 use crate::OnError;
 use crate::batch::Address;
@@ -140,7 +140,7 @@ impl Planner<'_> {
     }
 
     fn add_branch(&mut self, keys: &Keys, name: &str, scope: Scope) -> Result<(), LoadError> {
-        let Some(Entry { value, schema, .. }) = keys.entry(name).filter(|entry| !entry.value.is_null()) else {
+        let Some(Entry { value, schema, .. }) = keys.non_null(name) else {
             return Ok(());
         };
         self.printed.branch(name, scope.depth);
@@ -148,7 +148,7 @@ impl Planner<'_> {
     }
 
     fn guards(&self, keys: &Keys, on_error: OnError, past_step: Address) -> Result<Vec<Guard>, LoadError> {
-        let list = |name: &str| match keys.entry(name).filter(|entry| !entry.value.is_null()) {
+        let list = |name: &str| match keys.non_null(name) {
             Some(entry) => options::structured(entry.value, entry.schema).map(|list| list.items().to_vec()),
             None => Ok(Vec::new()),
         };
@@ -197,14 +197,13 @@ impl Planner<'_> {
 }
 
 fn configure(stage: &mut StagePlan, plugin: &Plugin, keys: &Keys, kind: &Node, scope: Scope) -> Result<(), LoadError> {
-    let filter = keys.entry("filter").filter(|entry| !entry.value.is_null());
+    let filter = keys.non_null("filter");
     if plugin.description.every_record && (filter.is_some() || scope.depth > 0) {
         let (place, what) = filter.map_or((kind, "sit inside an `if`"), |entry| (entry.key, "take a `filter`"));
         let error = place.error(format!("`{}` runs on every record, so it cannot {what}", plugin.name));
         return Err(error.help("put an `if` or a `drop` after it, or use `split-record`, which can"));
     }
-    let is_option = |entry: &Entry| properties(&SCHEMA["settings"]).all(|(setting, _)| setting != entry.name);
-    let options = options::object(keys.entries.iter().copied().filter(is_option))?;
+    let options = options::object(keys.entries.iter().copied().filter(|entry| !is_setting(entry.name)))?;
     let (factory, is_stateful) = plugin.configure(&stage.id, options, scope.limits).map_err(|refusal| {
         refusal.path.and_then(|path| options::locate(keys, &path)).unwrap_or(kind).error(refusal.message)
     })?;

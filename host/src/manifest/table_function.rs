@@ -4,10 +4,10 @@ use serde_json::json;
 use unspool_sdk::Path;
 
 use super::LoadError;
-use super::keys::{Entry, Keys, properties};
+use super::keys::Keys;
 use super::node::{Node, Shape};
 use super::options;
-use super::schema::SCHEMA;
+use super::schema::{SCHEMA, is_setting};
 
 /// How one function's parts map to a native step's options.
 struct Function {
@@ -66,8 +66,8 @@ pub fn rewrite(step: &Node) -> Result<Vec<Node>, LoadError> {
             Keys::read(map, &[&schema], "`parameters`")?.entries.iter().map(|entry| (entry.name, entry.value.clone())),
         );
     }
-    let is_setting = |entry: &&Entry| properties(&SCHEMA["settings"]).any(|(name, _)| name == entry.name);
-    native.extend(keys.entries.iter().filter(is_setting).map(|entry| (entry.name, entry.value.clone())));
+    let settings = keys.entries.iter().filter(|entry| is_setting(entry.name));
+    native.extend(settings.map(|entry| (entry.name, entry.value.clone())));
 
     match keys.required("lookup_fields").items().first() {
         Some(lookup) if function.name == "UNROLL" && !is_path(lookup.text()?) => compute_first(step, lookup, native),

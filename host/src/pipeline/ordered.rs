@@ -125,7 +125,7 @@ impl<'a> Ordered<'a> {
         alarm.wait(&self.advanced, &mut queue, |queue| queue.turn == ticket)?;
         drop(queue);
         self.write(alarm, |destination| {
-            if batch.tags.iter().fold(false, |any, tag| any | (tag.to >= Address::DEAD_LETTER)) {
+            if batch.tags.iter().fold(false, |any, tag| any | tag.to.is_failure()) {
                 parcel.add(batch);
                 return destination.write(parcel);
             }

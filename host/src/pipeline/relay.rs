@@ -92,7 +92,7 @@ impl<'a> Relay<'a> {
 
     /// Whether a record waits to go round the step, behind one that the step holds.
     pub fn is_held_up(&self) -> bool {
-        self.memory.held.is_some() && self.due_bystander().is_some_and(|to| to < Address::DEAD_LETTER)
+        self.memory.held.is_some() && self.due_bystander().is_some_and(|to| !to.is_failure())
     }
 
     /// The address of the next bystander, if its turn has come.

@@ -97,10 +97,9 @@ impl Worker {
         let is_sated = *wanted == 0;
         shared.parser.pass(turn);
 
-        let (batch, mut counts) = (self.intake.batch(), self.intake.counts.clone());
+        let (mut counts, batch) = (self.intake.counts.take(), self.intake.batch());
         let mut report = shared.report.lock();
-        let records =
-            batch.records.iter().zip(batch.tags).filter(|(_, tag)| tag.to < crate::batch::Address::DEAD_LETTER);
+        let records = batch.records.iter().zip(batch.tags).filter(|(_, tag)| !tag.to.is_failure());
         let wanted_samples = shared.samples.saturating_sub(report.steps[0].samples.len());
         counts.samples.extend(records.take(wanted_samples).map(|(record, _)| record.json().to_owned()));
         report.absorb(counts);

@@ -151,10 +151,7 @@ impl JsonReader {
         self.state = State::Damaged(match self.checker.check(text, is_all) {
             Verdict::Valid(len) => {
                 self.cursor = self.start;
-                if self.checker.has_spaces() {
-                    self.cursor.advance(pass.text, self.start.at + len);
-                }
-                self.cursor.at = self.start.at + len;
+                self.cursor.pass_value(pass.text, len, &self.checker);
                 self.state = State::Following(len);
                 return self.settle(len, pass);
             }
