@@ -3,6 +3,7 @@
 mod awkward;
 mod model;
 mod reader;
+mod step_models;
 mod steps;
 mod view;
 
