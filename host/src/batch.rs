@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use unspool_sdk::scan::{Checker, Passed};
 use unspool_sdk::{Buffer, Json, Records};
 
 /// The place in the input that a record came from.
@@ -83,6 +84,19 @@ impl BatchBuf {
         self.data.push(b'\n');
         self.ends.push(self.data.len() as u32);
         self.tags.push(tag);
+    }
+
+    /// Adds the objects that [`Checker::copy_objects`] passes. `first` is the tag of the first.
+    pub fn push_objects(&mut self, checker: &mut Checker, text: &str, first: Tag) -> Passed {
+        checker.copy_objects(
+            text,
+            &mut self.data,
+            #[inline(always)]
+            |end, lines| {
+                self.ends.push(end as u32);
+                self.tags.push(Tag { line: first.line + lines, ..first });
+            },
+        )
     }
 
     pub fn append(&mut self, batch: Batch) {

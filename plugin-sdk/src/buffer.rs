@@ -62,6 +62,21 @@ impl Buffer {
         self.len = end;
     }
 
+    /// All of its memory, with room for `more` bytes and an overshoot. What is written there counts once
+    /// [`set_len`](Self::set_len) covers it.
+    #[inline(always)]
+    pub(crate) fn make_room(&mut self, more: usize) -> &mut [u8] {
+        if self.len + more + LONG_STRIDE > self.room.len() {
+            self.grow(self.len + more);
+        }
+        &mut self.room
+    }
+
+    #[inline(always)]
+    pub(crate) fn set_len(&mut self, len: usize) {
+        self.len = len;
+    }
+
     /// Appends the contents of `other` as they are.
     #[inline(always)]
     pub fn append(&mut self, other: &Self) {

@@ -112,6 +112,22 @@ fn with_damage_every_record_is_accounted_for_exactly_once() {
     });
 }
 
+#[test]
+fn a_fault_among_many_short_records_is_found_on_its_line() {
+    let pipeline = Loader::from_text("{limits: {record_size: 300B}, steps: []}").with_dead_letters().load().unwrap();
+    let (good, large) = ("{\"é\": [1]}\r\n\n".repeat(50), format!("{{\"a\":\"{}\"}}", "x".repeat(300)));
+    let with = |line: &[u8]| {
+        let text = [good.as_bytes(), line, b"\n", good.as_bytes()].concat();
+        let (output, letters, stop) = read(&pipeline, Input::bytes("in", &text), 1);
+        let lines: Vec<_> = json_lines(&letters).iter().map(|letter| letter["line"].as_u64().unwrap()).collect();
+        (output, lines, stop)
+    };
+    for line in [&b"{\"a\":\"\xff\"}"[..], b"{\"a\":1]", b"{\"a\":01}", b"{},"] {
+        assert_eq!(with(line), ("{\"é\":[1]}\n".repeat(100), vec![101], None), "{}", line.escape_ascii());
+    }
+    assert_eq!(with(large.as_bytes()), ("{\"é\":[1]}\n".repeat(50), vec![], Some(101)));
+}
+
 /// Were recovery quadratic, these would take hours.
 #[test]
 fn recovery_is_linear_when_every_line_is_bad() {

@@ -6,7 +6,7 @@ use proptest::sample::select;
 use serde::de::IgnoredAny;
 use serde_json::{Value as Tree, json};
 use unspool_sdk::scan::{Checker, MAX_DEPTH, Verdict};
-use unspool_sdk::{Buffer, KeyIndex, Path, Selection, Value};
+use unspool_sdk::{Buffer, Fanout, Keep, KeyIndex, Path, Selection, Value};
 
 use super::awkward::{self, ANY_SPACE, PATHS};
 use super::{check, model};
@@ -73,6 +73,54 @@ fn compacting_keeps_every_token() {
         prop_assert_eq!(Value::from_text(&text, &mut buffer).unwrap().json(), compact);
         Ok(())
     });
+}
+
+#[test]
+fn a_sweep_copies_what_checking_each_object_would() {
+    let gaps = select(&["\n", "\n", "\n", "\r\n", "\n\n ", " "][..]);
+    let objects = vec((awkward::spaced(awkward::object(), &["", "", "", "", " ", "\n"]), gaps), 1..8);
+    let text = objects.prop_map(|objects| objects.into_iter().map(|((text, _), gap)| text + gap).collect::<String>());
+    check(10_000, awkward::damaged(text.prop_map(String::into_bytes)), |text| {
+        let text = format!("{}{{{}", String::from_utf8_lossy(&text), " ".repeat(150));
+        let (mut swept, mut noted) = (Buffer::default(), Vec::new());
+        let passed = Checker::default().copy_objects(&text, &mut swept, |end, lines| noted.push((end, lines)));
+
+        let (mut copied, mut expected, mut at) = (Buffer::default(), Vec::new(), 0);
+        let lines_before = |at: usize| text[..at].matches('\n').count() as u64;
+        loop {
+            let (mut checker, rest) = (Checker::default(), &text[at..]);
+            let Verdict::Valid(len) = checker.check(rest.as_bytes(), true) else { break };
+            let next = rest[len..].trim_start_matches([' ', '\t', '\r', '\n']);
+            if !rest.starts_with('{') || !next.starts_with('{') || rest[len..].starts_with('{') {
+                break;
+            }
+            checker.copy_compact(rest.as_bytes(), len, &mut copied);
+            copied.push(b'\n');
+            expected.push((copied.len(), lines_before(at)));
+            at = text.len() - next.len();
+        }
+        prop_assert_eq!((swept.bytes(), noted), (copied.bytes(), expected), "{}", text);
+        prop_assert_eq!((passed.bytes, passed.lines), (at, lines_before(at)), "{}", text);
+        Ok(())
+    });
+}
+
+#[test]
+fn an_array_is_not_mistaken_for_text_that_looks_like_its_key() {
+    let records = [
+        ("v", r#"{"in":{"v":[0]},"v":[1]}"#, Some("[1]")),
+        ("v", r#"{"in":[{"v":[0]}]}"#, None),
+        ("v", r#"{"v":[0],"\u0076":[1]}"#, Some("[1]")),
+        ("v", r#"{"\",\"v":[0]}"#, None),
+        ("v.w", r#"{"in":{"v":{"w":[0]}},"v":{"w":[1]}}"#, Some("[1]")),
+        (r#"",""#, r#"{"a":"b,",":[0]}":1}"#, None),
+    ];
+    for (path, text, expected) in records {
+        let (path, mut buffer) = (path.parse().unwrap(), Buffer::default());
+        let record = Value::from_text(text, &mut buffer).unwrap();
+        let found = Fanout::beside(&path, &path, &Keep::Every(true)).find_array(record);
+        assert_eq!(found.value.map(Value::json), expected, "{text}");
+    }
 }
 
 fn walk(value: Value) -> Tree {

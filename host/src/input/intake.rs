@@ -4,7 +4,8 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use bytesize::ByteSize;
-use unspool_sdk::{Buffer, Json, Path, Segment};
+use unspool_sdk::scan::{Checker, Passed};
+use unspool_sdk::{Buffer, Json, Path};
 
 use super::InputSettings;
 use crate::batch::{Address, Batch, BatchBuf, Origin, Tag};
@@ -15,6 +16,7 @@ use crate::report::StepReport;
 #[derive(Clone, Copy)]
 pub struct Context<'a> {
     pub settings: &'a InputSettings,
+    pub raw_field: Option<&'a Path>,
     pub record_size: ByteSize,
     pub on_error: OnError,
     pub files: &'a FileNames,
@@ -26,14 +28,13 @@ pub struct Context<'a> {
 pub struct Intake {
     batch: BatchBuf,
     pub counts: StepReport,
-    raw_field: Option<Path>,
     scratch: Buffer,
 }
 
 impl Default for Intake {
     fn default() -> Self {
         let counts = StepReport::new(INPUT_STEP.into());
-        Self { batch: BatchBuf::default(), counts, raw_field: None, scratch: Buffer::default() }
+        Self { batch: BatchBuf::default(), counts, scratch: Buffer::default() }
     }
 }
 
@@ -43,10 +44,9 @@ impl Intake {
     }
 
     /// Starts afresh.
-    pub fn clear(&mut self, settings: &InputSettings) {
+    pub fn clear(&mut self) {
         self.batch.clear();
         self.counts.take();
-        self.raw_field = settings.raw_field.as_deref().map(|name| Segment::of_key(name).into());
     }
 
     /// Keeps no more than the first `count` records.
@@ -62,11 +62,22 @@ impl Intake {
     pub(super) fn record(&mut self, context: &Context, record: impl Json, source: &[u8], origin: Origin) {
         if source.len() as u64 > context.record_size.as_u64() {
             self.too_large(context, origin);
-        } else if self.raw_field.is_some() {
-            self.record_with_source(context, record, source, origin);
+        } else if let Some(field) = context.raw_field {
+            self.record_with_source(context, record, field, source, origin);
         } else {
             self.addressed(record, Tag::new(origin, Address(0)));
         }
+    }
+
+    /// Adds the objects at the start of `text` that need nothing but a check.
+    pub(super) fn objects(&mut self, context: &Context, checker: &mut Checker, text: &str, origin: Origin) -> Passed {
+        let most = text.floor_char_boundary(usize::try_from(context.record_size.as_u64()).unwrap_or(usize::MAX));
+        let before = self.batch.len();
+        let passed = self.batch.push_objects(checker, &text[..most], Tag::new(origin, Address(0)));
+        let count = (self.batch.len() - before) as u64;
+        self.counts.records_in += count;
+        self.counts.records_out += count;
+        passed
     }
 
     #[inline(always)]
@@ -76,15 +87,21 @@ impl Intake {
         self.batch.push(record, tag);
     }
 
-    fn record_with_source(&mut self, context: &Context, record: impl Json, source: &[u8], origin: Origin) {
-        let (field, mut scratch) =
-            (self.raw_field.take().expect("the caller checked"), std::mem::take(&mut self.scratch));
+    fn record_with_source(
+        &mut self,
+        context: &Context,
+        record: impl Json,
+        field: &Path,
+        source: &[u8],
+        origin: Origin,
+    ) {
+        let mut scratch = std::mem::take(&mut self.scratch);
         let record = scratch.load(record);
-        match record.slot(&field) {
+        match record.slot(field) {
             Ok(slot) => self.addressed(slot.with(&*String::from_utf8_lossy(source)), Tag::new(origin, Address(0))),
             Err(error) => self.fail(context, error.message(), Payload::Record(record), origin),
         }
-        (self.raw_field, self.scratch) = (Some(field), scratch);
+        self.scratch = scratch;
     }
 
     pub(super) fn fail(&mut self, context: &Context, reason: &str, payload: Payload, origin: Origin) {

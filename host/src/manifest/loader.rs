@@ -213,7 +213,8 @@ impl Loader {
         let hashes: String = plugins.iter().map(|plugin| plugin.sha256.as_str()).collect();
         let digest = hex::encode(Sha256::digest(format!("{printed}{hashes}{input:?}{on_error:?}")));
         let record_size = settings::record_size(keys)?.unwrap_or(DEFAULT_RECORD_SIZE);
-        Ok(Plan { stages, entries, input, record_size, on_error, dead_letter, plugins, printed, digest })
+        let raw_field = input.raw_field.as_deref().map(|name| unspool_sdk::Segment::of_key(name).into());
+        Ok(Plan { stages, entries, input, raw_field, record_size, on_error, dead_letter, plugins, printed, digest })
     }
 }
 

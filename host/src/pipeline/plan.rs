@@ -21,6 +21,8 @@ pub struct Plan {
     /// Where a replayed record enters, by step id. Disabled steps are here too.
     pub entries: HashMap<Arc<str>, Address>,
     pub input: InputSettings,
+    /// The input's `raw_field`, ready to write to.
+    pub raw_field: Option<unspool_sdk::Path>,
     pub record_size: ByteSize,
     pub on_error: OnError,
     pub dead_letter: Option<PathBuf>,

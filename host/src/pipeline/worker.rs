@@ -70,12 +70,17 @@ impl Worker {
     /// In its turn it learns whether the guess held, and if not gives the chunk to the run's own parser.
     fn parse(&mut self, shared: &Shared, job: &ChunkJob) -> Result<bool, Halt> {
         let plan = &job.generation.pipeline.0;
-        let (settings, replay) = (&plan.input, shared.replays.then_some(&plan.entries));
-        let context =
-            Context { settings, record_size: plan.record_size, on_error: plan.on_error, files: &shared.files, replay };
+        let context = Context {
+            settings: &plan.input,
+            raw_field: plan.raw_field.as_ref(),
+            record_size: plan.record_size,
+            on_error: plan.on_error,
+            files: &shared.files,
+            replay: shared.replays.then_some(&plan.entries),
+        };
         let mut feed = |parser: &mut Parser| {
             let start = Instant::now();
-            self.intake.clear(settings);
+            self.intake.clear();
             parser.feed(&self.chunk, &context, &mut self.intake);
             self.intake.counts.time = start.elapsed();
         };

@@ -1,4 +1,4 @@
-use fearless_simd::{i8x64, prelude::*, u8x64, u16x32};
+use fearless_simd::{i8x64, mask8x16, prelude::*, u8x64, u16x32};
 
 pub const BLOCK: usize = 64;
 
@@ -21,6 +21,12 @@ impl<S: Simd> Block<S> {
     #[inline(always)]
     pub fn equal(self, byte: u8) -> u64 {
         self.0.simd_eq(byte).to_bitmask()
+    }
+
+    /// Where this block has `byte` and the `other` has `other_byte`.
+    #[inline(always)]
+    pub fn equal_with(self, byte: u8, other: Self, other_byte: u8) -> u64 {
+        (self.0.simd_eq(byte) & other.0.simd_eq(other_byte)).to_bitmask()
     }
 
     #[inline(always)]
@@ -51,6 +57,23 @@ impl<S: Simd> Block<S> {
         self.0.bitcast::<i8x64<S>>().simd_lt(0x20).to_bitmask()
     }
 
+    /// Writes the `kept` bytes at the start of `place`, and may spoil the rest of a block's length.
+    #[inline(always)]
+    pub fn store(self, kept: u64, place: &mut [u8]) {
+        let place = &mut place[..BLOCK];
+        if kept == !0 {
+            return self.0.store_slice(place);
+        }
+        let (low, high) = self.0.split();
+        let ((a, b), (c, d)) = (low.split(), high.split());
+        let mut at = 0;
+        for (which, quarter) in [a, b, c, d].into_iter().enumerate() {
+            let kept = (kept >> (16 * which)) as u16;
+            quarter.compress(mask8x16::from_bitmask(quarter.simd, kept.into())).store_slice(&mut place[at..][..16]);
+            at += kept.count_ones() as usize;
+        }
+    }
+
     /// Opening and closing brackets. Square and curly ones differ in one bit only.
     #[inline(always)]
     pub fn brackets(self) -> (u64, u64) {
@@ -59,10 +82,10 @@ impl<S: Simd> Block<S> {
     }
 
     /// All four brackets in one test, which `Y`, `y`, `_` and DEL pass too: valid JSON has those only
-    /// inside strings. Then the bit that tells opening brackets from closing ones.
+    /// inside strings. Then the same for the opening ones alone.
     #[inline(always)]
     pub fn likely_brackets(self) -> (u64, u64) {
-        (Self(self.0 | 0x26).equal(0x7f), self.having_bit(1))
+        (Self(self.0 | 0x26).equal(0x7f), Self(self.0 | 0x24).equal(0x7f))
     }
 }
 
@@ -84,6 +107,7 @@ fn padded(text: &[u8]) -> [u8; BLOCK] {
 }
 
 /// Where a block's strings are.
+#[derive(Clone, Copy)]
 pub struct Strings {
     /// Quotes that open or close a string.
     pub quotes: u64,
@@ -133,7 +157,7 @@ impl StringTracker {
 
 /// Each bit becomes the parity of the bits up to and including it.
 #[inline(always)]
-fn running_parity(mut bits: u64) -> u64 {
+pub fn running_parity(mut bits: u64) -> u64 {
     bits ^= bits << 1;
     bits ^= bits << 2;
     bits ^= bits << 4;

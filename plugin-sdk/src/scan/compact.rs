@@ -1,6 +1,6 @@
 use fearless_simd::{Level, Simd, dispatch};
 
-use super::block::{BLOCK, Block, StringTracker, first, positions};
+use super::block::{BLOCK, Block, StringTracker, first};
 use crate::Buffer;
 use crate::view::Span;
 
@@ -12,13 +12,13 @@ pub fn compact(text: &[u8], len: usize, out: &mut Buffer) {
 
 #[inline(always)]
 fn copy_tokens<S: Simd>(simd: S, text: Span, out: &mut Buffer) {
-    let mut strings = StringTracker::default();
+    let (mut strings, mut written) = (StringTracker::default(), out.len());
+    let room = out.make_room(text.len());
     for at in (0..text.len()).step_by(BLOCK) {
         let block = Block::load(simd, &text.onward()[at..]);
         let kept = (!block.at_most(b' ') | strings.advance(block).inside) & first(text.len() - at);
-        let (starts, lasts) = (kept & !(kept << 1), kept & !(kept >> 1));
-        for (start, last) in positions(starts).zip(positions(lasts)) {
-            out.copy(text.slice(at + start..at + last + 1));
-        }
+        block.store(kept, &mut room[written..]);
+        written += kept.count_ones() as usize;
     }
+    out.set_len(written);
 }

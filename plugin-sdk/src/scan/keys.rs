@@ -6,7 +6,7 @@ use std::ops::{ControlFlow, Range};
 
 use fearless_simd::{Level, Simd, dispatch, prelude::*, u8x16};
 
-use super::block::{BLOCK, positions};
+use super::block::{BLOCK, Block, positions};
 use super::parts::Separators;
 
 /// How many bytes of each member are compared.
@@ -83,6 +83,33 @@ pub fn find_keys<const N: usize>(text: &[u8], needles: [&Needle; N]) -> Option<[
         if is_last { ControlFlow::Break(Some(())) } else { ControlFlow::Continue(()) }
     }))?;
     Some(found)
+}
+
+/// Where a member that begins like `needle` first stands in `text[..len]`, at any depth. This is a plain
+/// search for text, several times quicker than one that follows strings and brackets.
+#[inline(never)]
+pub fn spot_key(text: &[u8], len: usize, needle: &Needle) -> Option<usize> {
+    let last = needle.len as usize - 1;
+    let (initial, ending) = (needle.head[1], needle.head[last]);
+    // Then the quote before it might be one that closes a string.
+    if matches!(initial, b',' | b':' | b']' | b'}') {
+        return None;
+    }
+    dispatch!(Level::new(), simd => {
+        let mut at = 1;
+        while at < len {
+            let window = text.get(at..)?.first_chunk::<{ BLOCK + HEAD }>()?;
+            let (initials, endings) = (Block::load(simd, &window[1..]), Block::load(simd, &window[last % HEAD..]));
+            for position in positions(initials.equal_with(initial, endings, ending)) {
+                let start = at + position;
+                if matches!(text[start - 1], b',' | b'{') && needle.begins(simd, text, start) == Some(true) {
+                    return Some(start).filter(|_| start < len);
+                }
+            }
+            at += BLOCK;
+        }
+        None
+    })
 }
 
 /// From the member at `from` on: the start of the first that begins like `needle`, or else the offset of

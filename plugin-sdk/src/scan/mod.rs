@@ -4,14 +4,18 @@
 mod block;
 mod check;
 mod compact;
+mod grammar;
 mod keys;
+mod objects;
 mod parts;
 mod strings;
 mod tokens;
 
-pub use check::{Checker, MAX_DEPTH, Verdict};
+pub use check::{Checker, Verdict};
 pub use compact::compact;
-pub(crate) use keys::{HEAD, Needle, find_item_ends, find_keys, seek_key};
+pub use grammar::MAX_DEPTH;
+pub(crate) use keys::{HEAD, Needle, find_item_ends, find_keys, seek_key, spot_key};
+pub use objects::Passed;
 pub(crate) use parts::Parts;
 pub(crate) use strings::{find_each, quote, string_end};
 

@@ -1,6 +1,6 @@
 use fearless_simd::{Level, Simd, dispatch};
 
-use super::block::{BLOCK, Block, StringTracker, bytes_at, positions};
+use super::block::{BLOCK, Block, StringTracker, bytes_at, positions, running_parity};
 use crate::view::Span;
 
 /// Finds, block by block, the commas of a valid, compact array or object itself, and its closing bracket.
@@ -25,6 +25,14 @@ impl Separators {
         }
         let commas = block.equal(b',') & outside;
         let mut nested = u64::from(self.depth != 0).wrapping_neg();
+        // While no item has brackets within brackets, they open and close in turn, and need no visit.
+        let in_item = running_parity(open | close) ^ nested;
+        let out_of_turn = (open & !in_item) | (close & in_item);
+        let first = out_of_turn & out_of_turn.wrapping_neg();
+        if self.depth <= 1 && first & open == 0 {
+            self.depth = if first == 0 { (in_item >> 63) as i32 } else { -1 };
+            return (commas & !in_item & first.wrapping_sub(1)) | first;
+        }
         for position in positions(open | close) {
             let was_outermost = self.depth == 0;
             self.depth += 2 * (open >> position & 1) as i32 - 1;

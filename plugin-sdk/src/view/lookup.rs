@@ -1,7 +1,7 @@
 //! Finding places in a value by path.
 
 use super::{Kind, Member, Value};
-use crate::scan::{HEAD, Needle, find_item_ends, find_keys, seek_key};
+use crate::scan::{HEAD, Needle, find_item_ends, find_keys, seek_key, spot_key};
 use crate::{Path, Segment};
 
 /// How far a path leads into a record: to a value, or to where one would be written.
@@ -18,16 +18,6 @@ impl<'a> Place<'a> {
     #[inline(always)]
     pub fn value(self) -> Option<Value<'a>> {
         (self.missing == 0).then_some(self.reached)
-    }
-
-    #[inline(never)]
-    fn descend(mut self, segments: &[Segment]) -> Self {
-        while self.missing > 0
-            && let Some(child) = self.reached.child(&segments[segments.len() - self.missing])
-        {
-            self = Self { reached: child, missing: self.missing - 1 };
-        }
-        self
     }
 }
 
@@ -47,17 +37,20 @@ impl<'a> Value<'a> {
     /// Follows several paths with one scan of the record's top level.
     #[inline(always)]
     pub fn locate<const N: usize>(self, paths: [&Path; N]) -> [Place<'a>; N] {
-        let mut places = [Place { reached: self, missing: 0 }; N];
         let children = self.children(std::array::from_fn::<_, N, _>(|which| paths[which].segments().first()));
-        for which in 0..N {
-            let segments = paths[which].segments();
-            places[which] = match children[which] {
-                None => Place { reached: self, missing: segments.len() },
-                Some(reached) if segments.len() == 1 => Place { reached, missing: 0 },
-                Some(reached) => Place { reached, missing: segments.len() - 1 }.descend(segments),
-            };
-        }
-        places
+        std::array::from_fn(
+            #[inline(always)]
+            |which| {
+                let segments = paths[which].segments();
+                let (mut reached, mut missing) = (self, segments.len());
+                let mut next = children[which];
+                while let Some(child) = next {
+                    (reached, missing) = (child, missing - 1);
+                    next = if missing == 0 { None } else { child.child(&segments[segments.len() - missing]) };
+                }
+                Place { reached, missing }
+            },
+        )
     }
 
     /// The member or item that one segment of a path names.
@@ -93,16 +86,20 @@ impl<'a> Value<'a> {
         let (text, mut start) = (self.0.onward(), 0);
         for segment in path.segments() {
             let label = segment.plain_label().filter(|_| text[start] == b'{')?;
-            let member = seek_key(text, start + 1, segment.needle())?.ok()?;
+            let member = match start {
+                0 => spot_key(text, self.0.len(), segment.needle())?,
+                _ => seek_key(text, start + 1, segment.needle())?.ok()?,
+            };
             start = (label.len() <= HEAD || text[member..].starts_with(label)).then_some(member + label.len())?;
         }
         let end = if text[start] == b'[' { find_item_ends(text, start, ends)? } else { return None };
-        // The rest of each object on the way out could hold its key again.
+        // The rest of each object on the way out could hold its key again, and only the record's own end
+        // shows that the first key was spotted at its top level.
         let mut at = end;
         for segment in path.segments().iter().rev() {
             at = 1 + if text[at] == b',' { seek_key(text, at + 1, segment.needle())?.err()? } else { at };
         }
-        Some(Self(self.0.slice(start..end)))
+        (at == self.0.len()).then(|| Self(self.0.slice(start..end)))
     }
 
     #[inline(never)]

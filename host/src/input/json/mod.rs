@@ -2,6 +2,7 @@
 
 mod skipping;
 mod streaming;
+mod sweeping;
 
 use bytesize::ByteSize;
 use unspool_sdk::scan::{Checker, Verdict};
@@ -57,6 +58,8 @@ struct Pass<'a> {
     end: &'a End,
     context: &'a Context<'a>,
     out: &'a mut Intake,
+    /// A stretch of the text that is known to be UTF-8, and where it starts.
+    utf8: (usize, &'a str),
 }
 
 impl JsonReader {
@@ -91,7 +94,7 @@ impl JsonReader {
 
     /// Reads as far as `text` allows. Returns how much of it is done with; the rest must come again.
     pub fn read(&mut self, text: &[u8], end: &End, context: &Context, out: &mut Intake) -> usize {
-        let mut pass = Pass { text, end, context, out };
+        let mut pass = Pass { text, end, context, out, utf8: (0, "") };
         while !pass.out.has_stopped() && self.step(&mut pass).is_some() {}
         let done = self.recovery.start().unwrap_or(self.start).at;
         self.recovery.shift(done);
@@ -194,6 +197,9 @@ impl JsonReader {
                 }
             }
             (self.state, self.taken_line) = (State::Between, Some(self.cursor.line));
+            if next == Some(b'\n') {
+                self.sweep_after(len, pass);
+            }
         }
         Some(())
     }
