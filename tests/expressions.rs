@@ -116,33 +116,24 @@ fn other_type_errors_fail_the_record() {
     assert_eq!(is_true("s > 3 || yes", RECORD), Ok(true));
 }
 
-/// `dyn` hides a field from the shortcut for simple comparisons, and changes nothing else.
+/// `dyn` hides a field from the shortcut for simple expressions, and changes nothing else.
 #[test]
-fn simple_comparisons_agree_with_the_interpreter() {
-    let values =
-        r#"0 -0 1 -1 1.0 1.5 1e0 1E400 9007199254740993 9223372036854775808 "" "a" "\u0061" "é" "1" true null [1]"#;
-    let input: String =
-        values.split(' ').map(|value| format!("{{\"v\":{value}}}\n")).chain(["{}".to_owned()]).collect();
-    for constant in [
-        "0",
-        "1",
-        "-1",
-        "1.0",
-        "1.5",
-        "9007199254740992",
-        "9007199254740992.0",
-        "9223372036854775807",
-        "'a'",
-        "'z'",
-        "''",
-    ] {
-        for operator in ["==", "!=", "<", "<=", ">", ">="] {
+fn simple_expressions_agree_with_the_interpreter() {
+    let numbers = "0 -0 -0.0 1 -1 7 1.0 1.5 1e0 1e308 1E400 9007199254740993 9007199254740992.0 9223372036854775807 \
+        -9223372036854775808 9223372036854775808 123456789012345678901234567890";
+    let others = r#""" "a" "\u0061" "ab\n" "é" "1" true false null [1]"#;
+    let values = || numbers.split(' ').chain(others.split(' '));
+    let pairs = values().flat_map(|v| values().map(move |w| format!("{{\"v\":{v},\"w\":{w}}}\n")));
+    let input: String = pairs.chain(["{}".to_owned()]).collect();
+    let operations = "== != < <= > >= + - * / % && ||".split(' ').map(|operator| format!("V {operator} w"));
+    let tests = ["V.startsWith(w)", "V.endsWith(w)", "V.contains(w)", "!V", "double(V)", "V < 1", "V * 1.5", "V + 'a'"];
+    for expression in operations.chain(tests.map(str::to_owned)) {
+        for step in ["type: drop, condition", "type: set, field: x, value"] {
             let [quick, interpreted] = ["v", "dyn(v)"].map(|field| {
-                let (output, letters) =
-                    process(&format!("{{type: drop, condition: \"{field} {operator} {constant}\"}}"), &input);
+                let (output, letters) = process(&format!("{{{step}: \"{}\"}}", expression.replace('V', field)), &input);
                 (output, letters.iter().map(|letter| letter["line"].clone()).collect::<Vec<_>>())
             });
-            assert_eq!(quick, interpreted, "v {operator} {constant}");
+            assert_eq!(quick, interpreted, "{step}: {expression}");
         }
     }
 }

@@ -13,7 +13,7 @@ use super::convert;
 use super::field::Field;
 use super::rewrite::{Rewriter, coalesce};
 use super::scope::{Read, Scope};
-use super::shortcut::{Found, Shortcut};
+use super::shortcut::{Found, Scalar, Shortcut};
 
 /// `@get(container, key)` is the element or null; with a third argument, whether there is one.
 pub const GET: &str = "@get";
@@ -102,8 +102,7 @@ impl Program {
     }
 
     pub fn is_true(&self, scope: &Scope) -> Result<bool, String> {
-        let found = &mut Found { fields: &self.fields, scope, last: None };
-        if let Some(is_true) = self.shortcut.as_ref().and_then(|shortcut| shortcut.decide(found)) {
+        if let Some(is_true) = self.quickly(scope, |value| value.truth()) {
             return Ok(is_true);
         }
         match self.evaluate(scope)? {
@@ -113,7 +112,18 @@ impl Program {
     }
 
     pub fn write(&self, scope: &Scope, out: &mut Buffer) -> Result<(), String> {
-        convert::encode(&self.evaluate(scope)?, out)
+        match self.quickly(scope, |value| {
+            out.write(value);
+            Some(())
+        }) {
+            Some(()) => Ok(()),
+            None => convert::encode(&self.evaluate(scope)?, out),
+        }
+    }
+
+    fn quickly<T>(&self, scope: &Scope, take: impl FnOnce(Scalar) -> Option<T>) -> Option<T> {
+        let found = &mut Found { fields: &self.fields, find: &|field| scope.find(field), last: None };
+        take(self.shortcut.as_ref()?.value(found)?)
     }
 
     fn evaluate(&self, scope: &Scope) -> Result<cel::Value, String> {
