@@ -124,7 +124,7 @@ def main() -> None:
         with tempfile.TemporaryDirectory(dir="/dev/shm" if os.path.isdir("/dev/shm") else None) as folder:
             times = measure(options, job, Path(folder))
         ratios.append(min(times[peer] for peer in PEERS if peer in times) / times["unspool"])
-        cells = [f"{times[column]:.2f}" if column in times else "" for column in columns]
+        cells = [f"{times[column]:.3f}" if column in times else "" for column in columns]
         print(f"| {name} | {' | '.join(cells)} | {ratios[-1]:.2f}x |", flush=True)
     print(f"\nAgainst the best peer: worst {min(ratios):.2f}x, geometric mean {statistics.geometric_mean(ratios):.2f}x")
 

@@ -1,12 +1,12 @@
-//! Searches for keys. These loops call nothing and keep little, since in WebAssembly either would double
-//! their cost. So each gives up on a hard case (an escape that could hide a match, no room to read
-//! ahead), and its caller walks the members instead.
+//! Searches for keys. These loops keep little, since in WebAssembly more would double their cost. So each
+//! gives up on a hard case (an escape that could hide a match, no room to read ahead), and its caller
+//! walks the members instead.
 
 use std::ops::{ControlFlow, Range};
 
 use fearless_simd::{Level, Simd, dispatch, prelude::*, u8x16};
 
-use super::block::{BLOCK, Block, positions};
+use super::block::{BLOCK, Block, bytes_at, positions};
 use super::parts::Separators;
 
 /// How many bytes of each member are compared.
@@ -55,7 +55,7 @@ fn each_separator<S: Simd, T>(
 ) -> Option<T> {
     let (mut separators, mut at) = (Separators::default(), from);
     loop {
-        let mut found = separators.advance(simd, text.get(at..)?.first_chunk()?);
+        let mut found = separators.advance(simd, bytes_at(text, at, &mut None));
         while let Some(position) = positions(found).next() {
             found &= found - 1;
             if let ControlFlow::Break(outcome) = visit(at + position, separators.has_ended() && found == 0) {
