@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Measures what has no peer: start-up, scaling, memory and the HTTP server.
+# Measures what has no peer: start-up, scaling, memory, reloading and the HTTP server.
 # Usage: budgets.sh UNSPOOL. It needs hyperfine, GNU time, wrk and 3 GB in /dev/shm.
 set -euo pipefail
 unspool=$(realpath "$1")
@@ -35,9 +35,15 @@ peak "a 2 GB document" -e "$step" --items rows -o /dev/null large
 rm large
 python3 -c "print({'pad': 'x' * 100_000, 'events': [0] * 20_000})" | tr "'" '"' >fan
 peak "100 KB unrolled 20,000 times" -e "$step" -o /dev/null fan
+one_record() { python3 -c "print('{\"events\":[' + ('\"' + 'x' * 997 + '\",') * $1 + '0]}')" >large; }
+one_record 200_000
+peak "one record of 200 MB" -e "$step" -o /dev/null large
+one_record 1_000_000
+peak "refusing a record of 1 GB" -e "$step" -o /dev/null large || true
+rm large
 
-python3 - "$unspool" "$step" <<'PYTHON'
-import subprocess, sys, time
+python3 - "$unspool" "$step" "$PYTHONPATH/../../host/builtins" <<'PYTHON'
+import os, shutil, subprocess, sys, time
 run = subprocess.Popen([sys.argv[1], "run", "-e", sys.argv[2]], stdin=-1, stdout=-1, bufsize=0)
 waits = []
 for _ in range(50):
@@ -47,6 +53,20 @@ for _ in range(50):
     run.stdout.readline()
     waits.append(time.perf_counter() - start)
 print(f"a record through a slow pipe: {max(waits) * 1000:.1f} ms at worst")
+
+shutil.copy(f"{sys.argv[3]}/pivoter.wasm", "live.wasm")
+run = subprocess.Popen([sys.argv[1], "run", "--watch", "-e", "live.wasm field=v"], stdin=-1, stdout=-1, stderr=-3, bufsize=0)
+def answer():
+    run.stdin.write(b'{"v":[1],"w":2}\n')
+    return run.stdout.readline()
+before = answer()
+shutil.rmtree("cache")
+shutil.copy(f"{sys.argv[3]}/unroll.wasm", "next.wasm")
+start = time.perf_counter()
+os.rename("next.wasm", "live.wasm")
+while answer() == before:
+    time.sleep(0.005)
+print(f"a changed plugin, compiled anew, takes effect in {(time.perf_counter() - start) * 1000:.0f} ms")
 PYTHON
 
 awk 'length > 990 && length < 1060 { print; exit }' small >body

@@ -12,7 +12,7 @@ use async_nats::jetstream::{self, Context, Message, stream};
 use futures_util::{StreamExt, TryStreamExt};
 
 const MESSAGES: u64 = 100_000;
-const ROUNDS: usize = 3;
+const ROUNDS: usize = 5;
 const IN_FLIGHT: usize = 512;
 const PORT: &str = "42221";
 
@@ -41,9 +41,12 @@ async fn main() -> Result<()> {
             rates.push(measure(*worker).await?);
         }
     }
-    for (worker, mut rates) in rates {
+    let medians = rates.map(|(worker, mut rates)| {
         rates.sort_by(f64::total_cmp);
-        println!("{worker:?}: {:.0} messages a second", rates[ROUNDS / 2]);
+        (worker, rates[ROUNDS / 2])
+    });
+    for (worker, rate) in medians {
+        println!("{worker:?}: {rate:.0} messages a second, {:.0}% of the bare loop", 100.0 * rate / medians[0].1);
     }
     Ok(())
 }

@@ -74,9 +74,15 @@ impl Parser {
             self.held.extend_from_slice(&new[done..]);
         } else {
             self.held.drain(..done);
+            if done > LARGE {
+                self.held.shrink_to_fit();
+            }
         }
     }
 }
 
 /// What may be held beyond one record: the whitespace and the few bytes that are looked at after it.
 const SLACK: u64 = 4096;
+
+/// The room for a record this large is given back before the steps make their own copies of it.
+const LARGE: usize = 32 << 20;

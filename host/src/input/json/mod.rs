@@ -12,10 +12,10 @@ use super::chunker::End;
 use super::cursor::Cursor;
 use super::diagnosis::{self, Damage};
 use super::recovery::Recovery;
-use super::walker::Walker;
 use super::{Context, Intake};
 use crate::batch::Origin;
 use crate::failure::Payload;
+use streaming::Document;
 
 pub const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 
@@ -33,6 +33,7 @@ pub struct JsonReader {
     /// The line on which the last value ended. A bare scalar cannot share it.
     taken_line: Option<u64>,
     checker: Checker,
+    document: Document,
     recovery: Recovery,
 }
 
@@ -44,8 +45,8 @@ enum State {
     Whole,
     /// It is valid and this long; looking at what follows it.
     Following(usize),
-    /// Streaming the items of the document at `start`, whose text is kept while it could still fail whole.
-    Streaming { walker: Walker, is_kept: bool },
+    /// Streaming the items of the document at `start`.
+    Streaming,
     /// Waiting for enough text to say what is wrong.
     Damaged(Damage),
     /// Looking for a line to resume at.
@@ -68,7 +69,7 @@ impl JsonReader {
     }
 
     pub fn is_seeking_items(&self) -> bool {
-        matches!(&self.state, State::Streaming { walker, is_kept: true } if !walker.has_found_array())
+        matches!(self.state, State::Streaming) && self.document.is_kept_while_seeking()
     }
 
     pub fn reset(&mut self) {
@@ -78,7 +79,7 @@ impl JsonReader {
     /// Says where the next text starts, when none is held over.
     pub fn locate(&mut self, Origin { file, line }: Origin) {
         (self.file, self.cursor) = (file, Cursor { at: 0, line });
-        if !matches!(self.state, State::Streaming { .. }) {
+        if !matches!(self.state, State::Streaming) {
             self.start = self.cursor;
         }
     }
@@ -110,7 +111,7 @@ impl JsonReader {
             State::Between => self.begin(pass),
             State::Whole => self.check_whole(pass),
             State::Following(len) => self.settle(len, pass),
-            State::Streaming { .. } => self.stream(pass),
+            State::Streaming => self.stream(pass),
             State::Damaged(damage) => self.report(damage, pass),
             State::Skipping => self.skip(pass),
         }
@@ -141,7 +142,7 @@ impl JsonReader {
             return Some(());
         }
         if streams {
-            self.state = State::Streaming { walker: Walker::default(), is_kept: true };
+            (self.state, self.document) = (State::Streaming, Document::default());
             return Some(());
         }
         self.state = State::Whole;

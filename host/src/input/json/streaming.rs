@@ -1,78 +1,98 @@
 //! Hands on the items of an array as they arrive, and decides what a document that goes wrong midway comes to.
 
-use unspool_sdk::{Segment, json};
+use unspool_sdk::{Path, json};
 
 use super::{JsonReader, KEPT_OF_DOCUMENT, Pass, State};
-use crate::batch::Origin;
 use crate::input::chunker::End;
+use crate::input::cursor::Cursor;
 use crate::input::diagnosis::{self, Damage};
-use crate::input::walker::Event;
+use crate::input::walker::{Event, Walker};
+
+/// The document being streamed.
+#[derive(Default)]
+pub struct Document {
+    walker: Walker,
+    /// Whether its text has been let go, so that it can no longer fail as one record.
+    is_released: bool,
+}
+
+impl Document {
+    pub fn is_kept_while_seeking(&self) -> bool {
+        !self.is_released && !self.walker.has_found_array()
+    }
+
+    /// An array whose first item is nested too deep has streamed nothing either.
+    fn can_fail_whole(&self, event: &Event) -> bool {
+        self.is_kept_while_seeking() || !self.is_released && matches!(event, Event::Damaged(Damage::TooDeep(_)))
+    }
+}
 
 impl JsonReader {
     pub(super) fn stream(&mut self, pass: &mut Pass) -> Option<()> {
-        let State::Streaming { walker, is_kept } = &mut self.state else {
-            unreachable!("the caller matched the state")
-        };
         let items = pass.context.settings.items.as_ref();
-        let path: &[Segment] = items.map_or(&[], |path| path.segments());
-        let event = loop {
-            match walker.next(pass.text, &mut self.cursor, path, &mut self.checker) {
-                Event::Item { start, len } if !pass.out.has_stopped() => {
-                    let (text, origin) = (&pass.text[start.at..], Origin { file: self.file, line: start.line });
-                    let record = json::from_fn(|out| self.checker.copy_compact(text, len, out));
-                    pass.out.record(pass.context, record, &text[..len], origin);
-                    *is_kept = false;
-                }
-                Event::Item { .. } => return None,
-                Event::NeedsMore if *pass.end == End::Finish => {
-                    break Event::Damaged(Damage::Syntax(pass.text.len() - self.cursor.at));
-                }
-                other => break other,
-            }
-        };
-        let is_large = (self.cursor.at - self.start.at) as u64 > KEPT_OF_DOCUMENT.as_u64();
-        *is_kept &= !is_large && (!walker.has_found_array() || path.is_empty());
-        // An array whose first item is nested too deep has streamed nothing, and can fail as one record.
-        let can_fail_whole =
-            *is_kept && (!walker.has_found_array() || matches!(event, Event::Damaged(Damage::TooDeep(_))));
-        let (is_kept, is_in_item) = (*is_kept, walker.is_in_item());
-        let lacks_array = !walker.has_found_array();
-        if !is_kept {
-            self.start.at = self.cursor.at;
-        }
+        let event = self.hand_on_items(items, pass)?;
+        self.release_text(items);
         let (reason, place) = match event {
-            Event::NeedsMore | Event::Item { .. } => {
-                if !is_kept && !lacks_array {
-                    self.start = self.cursor;
-                }
-                return None;
-            }
-            Event::Done if !lacks_array => {
+            Event::NeedsMore | Event::Item { .. } => return None,
+            Event::Done if self.document.walker.has_found_array() => {
                 (self.state, self.taken_line) = (State::Between, Some(self.cursor.line));
                 return Some(());
             }
-            Event::Done | Event::Damaged(_) if can_fail_whole => {
+            Event::Done | Event::Damaged(_) if self.document.can_fail_whole(&event) => {
                 self.checker.reset();
                 self.state = State::Whole;
                 return Some(());
             }
             Event::Done => {
-                let path = items.map_or("", |path| path.as_str());
+                let path = items.map_or("", Path::as_str);
                 (format!("the document has no array at `{path}`, and is too large to set aside"), self.start)
             }
             Event::Repeated => {
                 ("a key on the way to the items comes twice, and the first one's were streamed".to_owned(), self.cursor)
             }
-            Event::Damaged(damage) => {
-                let text = &pass.text[self.cursor.at..];
-                let cause = diagnosis::in_stream(text, damage, self.cursor.line);
-                if !is_in_item {
-                    self.cursor.advance(pass.text, pass.text.len().min(self.cursor.at + damage.offset()));
-                }
-                (format!("{cause}; a streamed array cannot be resumed"), self.cursor)
-            }
+            Event::Damaged(damage) => self.explain(damage, pass.text),
         };
         pass.out.abort(pass.context, &reason, self.origin_of(place));
         None
+    }
+
+    /// Returns the event that ends the items at hand, unless one of them has stopped the run.
+    fn hand_on_items(&mut self, items: Option<&Path>, pass: &mut Pass) -> Option<Event> {
+        let path = items.map_or(&[][..], Path::segments);
+        while !pass.out.has_stopped() {
+            match self.document.walker.next(pass.text, &mut self.cursor, path, &mut self.checker) {
+                Event::Item { start, len } => {
+                    let text = &pass.text[start.at..];
+                    let record = json::from_fn(|out| self.checker.copy_compact(text, len, out));
+                    pass.out.record(pass.context, record, &text[..len], self.origin_of(start));
+                    self.document.is_released = true;
+                }
+                Event::NeedsMore if *pass.end == End::Finish => {
+                    return Some(Event::Damaged(Damage::Syntax(pass.text.len() - self.cursor.at)));
+                }
+                other => return Some(other),
+            }
+        }
+        None
+    }
+
+    /// Lets go of the text before the cursor once there is too much of it, or a path has led to its array.
+    fn release_text(&mut self, items: Option<&Path>) {
+        let has_array = self.document.walker.has_found_array();
+        let is_large = (self.cursor.at - self.start.at) as u64 > KEPT_OF_DOCUMENT.as_u64();
+        self.document.is_released |= is_large || has_array && items.is_some_and(|path| !path.is_root());
+        if self.document.is_released {
+            // Until the array is found, a failure is the whole document's, and names its first line.
+            self.start = if has_array { self.cursor } else { Cursor { at: self.cursor.at, ..self.start } };
+        }
+    }
+
+    fn explain(&self, damage: Damage, text: &[u8]) -> (String, Cursor) {
+        let mut place = self.cursor;
+        let cause = diagnosis::in_stream(&text[place.at..], damage, place.line);
+        if !self.document.walker.is_in_item() {
+            place.advance(text, text.len().min(place.at + damage.offset()));
+        }
+        (format!("{cause}; a streamed array cannot be resumed"), place)
     }
 }
