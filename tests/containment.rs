@@ -124,6 +124,21 @@ fn memory_is_limited_in_sum() {
 }
 
 #[test]
+fn growth_past_a_guests_own_maximum_fails_and_costs_nothing() {
+    let process = "(if (i32.ne (memory.grow $m (i32.const 1000)) (i32.const -1)) (then unreachable))";
+    let guest = Guest { declarations: "(memory $m 0 1)", process, ..Guest::default() };
+    run_guest(guest.component(), "{memory: 32MiB}").succeeded();
+}
+
+#[test]
+fn a_plugin_that_uses_wasi_loads_from_an_async_task() {
+    let guest = Guest { configure: "(call $block (call $in (i64.const 1000)))", ..Guest::default() };
+    let folder = Folder::new().with("guest.wasm", guest.component()).with("p.yaml", "{type: guest.wasm}");
+    let load = async { unspool::Loader::from_file(folder.path("p.yaml")).load().map(drop) };
+    tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(load).unwrap();
+}
+
+#[test]
 fn bad_output_never_gets_through() {
     let line = |data: &[u8]| emitting(data, &[data.len() as u32], &[0], 1);
     let faults = [

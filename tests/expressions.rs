@@ -139,6 +139,22 @@ fn simple_expressions_agree_with_the_interpreter() {
 }
 
 #[test]
+fn nesting_has_its_limit() {
+    let shapes: [fn(usize) -> String; 3] = [
+        |depth| vec!["n"; depth].join("+"),
+        |depth| format!("{}n{}", "(".repeat(depth), ")".repeat(depth)),
+        |depth| format!("{}n{}", "[".repeat(depth - 1), "]".repeat(depth - 1)),
+    ];
+    assert_eq!(value(&shapes[0](128)).as_deref(), Ok("256"));
+    assert_eq!(value(&shapes[1](128)).as_deref(), Ok("2"));
+    for (shape, depth) in shapes.into_iter().flat_map(|shape| [(shape, 129), (shape, 8000)]) {
+        let manifest = format!("{{type: set, field: x, value: '{}'}}", shape(depth));
+        let refusal = unspool::Loader::from_text(&manifest).load().err().unwrap().to_string();
+        assert!(refusal.contains("may nest at most 128 deep"), "{depth}: {refusal:.300}");
+    }
+}
+
+#[test]
 fn a_field_called_record_comes_first() {
     assert_eq!(is_true("record.x == 1", r#"{"x":2,"record":{"x":1}}"#), Ok(true));
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use async_nats::jetstream::consumer::pull::OrderedConfig;
+use async_nats::jetstream::consumer::pull::{self, OrderedConfig};
 use async_nats::jetstream::{self, Message, stream};
 use async_nats::{ConnectOptions, HeaderMap};
 use base64::prelude::*;
@@ -19,6 +19,8 @@ use crate::support::{Folder, Running, eventually, gzip};
 struct Broker {
     folder: Folder,
     process: Option<Running>,
+    /// What stands before the host in the URL.
+    login: String,
     port: String,
     runtime: Runtime,
     options: ConnectOptions,
@@ -28,8 +30,14 @@ impl Broker {
     /// Starts a server with the streams IN, OUT and DEAD, which store `in`, `out` and `dead`.
     fn start(folder: Folder, config: &str, options: ConnectOptions) -> Self {
         folder.write("nats.conf", format!("jetstream {{ store_dir: store }}\n{config}"));
-        let mut broker =
-            Self { folder, process: None, port: "-1".to_owned(), runtime: Runtime::new().unwrap(), options };
+        let mut broker = Self {
+            folder,
+            process: None,
+            login: String::new(),
+            port: "-1".to_owned(),
+            runtime: Runtime::new().unwrap(),
+            options,
+        };
         broker.restart();
         broker.with(async |jetstream| {
             for name in ["in", "out", "dead"] {
@@ -65,7 +73,7 @@ impl Broker {
     }
 
     fn url(&self) -> String {
-        format!("nats://127.0.0.1:{}", self.port)
+        format!("nats://{}127.0.0.1:{}", self.login, self.port)
     }
 
     fn with<T>(&self, act: impl AsyncFnOnce(jetstream::Context) -> T) -> T {
@@ -89,6 +97,11 @@ impl Broker {
         let consumer = self
             .with(async |jetstream| jetstream.get_stream("IN").await.unwrap().consumer_info("unspool").await.unwrap());
         consumer.num_pending + consumer.num_ack_pending as u64
+    }
+
+    fn create_consumer(&self, name: &str, config: pull::Config) {
+        let config = pull::Config { durable_name: Some(name.into()), ..config };
+        self.with(async |jetstream| jetstream.create_consumer_on_stream(config, "IN").await.map(drop).unwrap());
     }
 
     fn wait_until_done(&self) {
@@ -248,15 +261,58 @@ fn settings_that_would_break_the_guarantee_are_refused() {
     broker.refuses(&["--nats-output", "nowhere"], "no stream stores `nowhere`");
     broker.refuses(&["--nats-output", "in"], "would read its own output");
     broker.refuses(&["--nats-output", "out", "--nats-ack-wait", "6m"], "duplicate window");
-    broker.with(async |jetstream| {
-        let config = jetstream::consumer::pull::Config {
-            durable_name: Some("lossy".into()),
-            max_deliver: 3,
-            ..Default::default()
-        };
-        jetstream.get_stream("IN").await.unwrap().create_consumer(config).await.unwrap();
-    });
-    broker.refuses(&["--nats-output", "out", "--nats-consumer", "lossy"], "could lose messages");
+    for (name, config, words) in [
+        ("impatient", pull::Config { max_deliver: 3, ..Default::default() }, "could lose messages"),
+        ("headers", pull::Config { headers_only: true, ..Default::default() }, "could lose messages"),
+        ("narrow", pull::Config { max_bytes: 1000, ..Default::default() }, "raise its `max_bytes` to 2.0 MiB"),
+    ] {
+        broker.create_consumer(name, config);
+        broker.refuses(&["--nats-output", "out", "--nats-consumer", name], words);
+    }
+}
+
+#[test]
+#[ignore = "needs nats-server"]
+fn pulls_stay_within_the_consumers_limits() {
+    let (broker, max_expires) = (plain_broker(""), Duration::from_secs(1));
+    let limits = pull::Config { max_batch: 10, max_bytes: 3 << 20, max_expires, ..Default::default() };
+    broker.create_consumer("unspool", limits);
+    broker.assert_works(&[]);
+}
+
+#[test]
+#[ignore = "needs nats-server"]
+fn a_worker_is_unhealthy_while_its_consumer_is_gone() {
+    let broker = plain_broker("");
+    let worker = broker.worker(&[]);
+    let health_becomes =
+        |status| eventually("health changes", || (worker.client.get("/healthz").status == status).then_some(()));
+    health_becomes(200);
+    broker.with(async |jetstream| jetstream.delete_consumer_from_stream("unspool", "IN").await.unwrap());
+    worker.process.logged("consumer not found");
+    health_becomes(503);
+
+    broker.create_consumer("unspool", pull::Config::default());
+    broker.publish([br#"{"v":[1]}"#.to_vec()]);
+    broker.wait_until_done();
+    assert_eq!(broker.texts("OUT"), [r#"{"v":1}"#]);
+    health_becomes(200);
+}
+
+#[test]
+#[ignore = "needs nats-server"]
+fn a_password_or_token_in_the_url_may_hold_any_character() {
+    let secret = || "p@ss/=".to_owned();
+    for (authorization, options, in_url) in [
+        ("user: u, password", ConnectOptions::with_user_and_password("u".into(), secret()), "u:p%40ss%2F="),
+        ("token", ConnectOptions::with_token(secret()), "p%40ss%2F="),
+    ] {
+        let config = format!("authorization {{ {authorization}: '{}' }}", secret());
+        let mut broker = Broker::start(Folder::new(), &config, options);
+        broker.refuses(&["--nats-output", "out"], "cannot connect");
+        broker.login = format!("{in_url}@");
+        broker.assert_works(&[]);
+    }
 }
 
 #[test]

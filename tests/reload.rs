@@ -126,9 +126,13 @@ fn a_kubernetes_symlink_swap_is_seen() {
 #[test]
 #[cfg(target_os = "linux")]
 fn a_valid_first_half_is_not_run_while_its_writer_has_the_file_open() {
-    let folder = Folder::new().with("p.yaml", tag(1));
-    let mut run = watch(&folder, &["-m", "p.yaml"]);
-    let mut file = fs::File::create(folder.path("p.yaml")).unwrap();
+    let folder = Folder::new().with("conf/p.yaml", tag(0)).with("next/p.yaml", tag(1));
+    let mut run = watch(&folder, &["-m", "conf/p.yaml"]);
+    // Not even in a folder that has been replaced.
+    fs::remove_dir_all(folder.path("conf")).unwrap();
+    fs::rename(folder.path("next"), folder.path("conf")).unwrap();
+    run.logged("reloaded");
+    let mut file = fs::File::create(folder.path("conf/p.yaml")).unwrap();
     writeln!(file, "- {}", tag(2)).unwrap();
     thread::sleep(std::time::Duration::from_millis(600));
     assert_gives(&mut run, "{}", r#"{"tag":1}"#);

@@ -1,6 +1,4 @@
-//! Why a pipeline did not load, or a run did not finish.
-
-use std::{fmt, io};
+use std::io;
 
 use crate::Failure;
 
@@ -23,17 +21,4 @@ pub enum Error {
     /// The flag given to [`Run::cancel_on`](crate::Run::cancel_on) was raised.
     #[error("cancelled")]
     Cancelled,
-}
-
-/// Displays text from a record, a file name or a plugin with its control characters escaped, so that
-/// it can neither start a line of its own nor drive the terminal.
-pub struct Printable<'a>(pub &'a str);
-
-impl fmt::Display for Printable<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        self.0.chars().try_for_each(|character| match character {
-            control if control.is_control() => write!(f, "{}", control.escape_default()),
-            plain => write!(f, "{plain}"),
-        })
-    }
 }

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use unspool_sdk::{Json, Value, json};
 
 use crate::batch::{Address, BatchBuf, Origin, Tag};
-use crate::error::Printable;
+use crate::printable::Printable;
 
 /// The step that failures of the input itself are reported under.
 pub const INPUT_STEP: &str = "input";

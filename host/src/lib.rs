@@ -33,11 +33,13 @@ mod manifest;
 mod output;
 mod pipeline;
 mod plugin;
+mod printable;
 mod reload;
 mod report;
 #[cfg(feature = "http")]
 mod serve;
 mod step;
+mod unix;
 
 pub use error::Error;
 pub use failure::{Failure, OnError};

@@ -12,8 +12,8 @@ use notify::event::{AccessKind, AccessMode, EventKind, ModifyKind};
 use notify::{RecommendedWatcher, RecursiveMode, Watcher as _};
 use parking_lot::Mutex;
 
-use crate::error::Printable;
 use crate::manifest::Sources;
+use crate::printable::Printable;
 use crate::{LivePipeline, LoadError, Loader, Pipeline};
 
 /// How often the files are looked at. A change is taken up once two looks agree.
@@ -42,8 +42,8 @@ impl Watcher {
         let (requests, requested) = mpsc::channel();
         let counts = Arc::<[AtomicU64; 2]>::default();
         let reloader = Reloader { loader, sources, writers, pipeline: pipeline.clone(), counts: counts.clone() };
-        let builder = thread::Builder::new().name("reload".to_owned()).stack_size(8 << 20);
-        builder
+        thread::Builder::new()
+            .name("reload".to_owned())
             .spawn(move || reloader.watch(&requested))
             .map_err(|error| LoadError::new(format!("cannot watch: {error}")))?;
         Ok(Self { pipeline, requests, counts })
@@ -154,7 +154,8 @@ impl Writers {
             sources.paths().filter_map(|path| path.canonicalize().ok()?.parent().map(Path::to_owned)).collect();
         // Either fails if the folder has just gone, and then there is nothing to follow.
         self.folders.difference(&folders).for_each(|folder| drop(events.unwatch(folder)));
-        folders.difference(&self.folders).for_each(|folder| drop(events.watch(folder, RecursiveMode::NonRecursive)));
+        // A folder that was deleted and made again has lost its watch.
+        folders.iter().for_each(|folder| drop(events.watch(folder, RecursiveMode::NonRecursive)));
         self.folders = folders;
     }
 

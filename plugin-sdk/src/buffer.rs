@@ -1,6 +1,6 @@
 use std::io;
 
-use crate::view::Span;
+use crate::span::Span;
 use crate::{Json, Value};
 
 /// Most spans are short, and one fixed-size move of this many bytes beats a call to `memcpy`.

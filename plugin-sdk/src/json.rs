@@ -1,7 +1,7 @@
 //! Things that can be written as JSON, and ways to combine them.
 
 use crate::scan::quote;
-use crate::view::Span;
+use crate::span::Span;
 use crate::{Buffer, Value};
 
 /// Something that can write itself as one compact JSON value.

@@ -47,6 +47,7 @@ mod output;
 mod path;
 mod processor;
 pub mod scan;
+mod span;
 pub mod testing;
 mod view;
 

@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use crate::Buffer;
 use crate::scan::Needle;
-use crate::view::Span;
+use crate::span::Span;
 
 /// A place in a record: `a.b`, `a[0].b`, `a."x.y"`, a JSON Pointer such as `/a/b`, or `.` for the
 /// record itself. As the type of an option, it is parsed when the manifest loads.

@@ -1,37 +1,27 @@
 //! Any bytes, under any input settings: no panic, only JSON comes out, and splitting reads changes nothing.
 #![no_main]
 
+#[path = "../properties/reading.rs"]
+mod reading;
+
 use std::cell::RefCell;
-use std::io::Read;
 use std::sync::LazyLock;
 
+use reading::{outcome, reader, split};
 use serde::de::IgnoredAny;
-use unspool::{Error, Input, Loader, Pipeline, Worker};
+use unspool::{Input, Pipeline, Worker};
 
 static PIPELINES: LazyLock<[Pipeline; 6]> = LazyLock::new(|| {
-    ["", "keep_arrays: true", "items: a", "items: '/b/0'", "raw_field: raw", "format: lines"].map(|input| {
-        Loader::from_text(&format!("{{input: {{{input}}}, steps: []}}")).with_dead_letters().load().unwrap()
-    })
+    ["", "keep_arrays: true", "items: a", "items: '/b/0'", "raw_field: raw", "format: lines"].map(reader)
 });
 
 thread_local!(static WORKER: RefCell<Worker> = RefCell::default());
 
-struct Split<'a>(&'a [u8], u64);
-
-impl Read for Split<'_> {
-    fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
-        (&mut self.0).take(self.1).read(buffer)
-    }
-}
-
 fn read(pipeline: &Pipeline, input: Input) -> (String, String, Option<u64>) {
-    let (mut records, mut letters) = (Vec::new(), Vec::new());
-    let run = |worker: &mut Worker| pipeline.run([input]).on(worker).dead_letters(&mut letters).write_to(&mut records);
-    let stop = WORKER.with_borrow_mut(run).result.err().map(|error| match error {
-        Error::Stopped(failure) => failure.line,
-        other => panic!("{other}"),
-    });
-    (String::from_utf8(records).unwrap(), String::from_utf8(letters).unwrap(), stop)
+    let mut letters = Vec::new();
+    let (records, stop) =
+        WORKER.with_borrow_mut(|worker| outcome(pipeline.run([input]).on(worker).dead_letters(&mut letters)));
+    (records, String::from_utf8(letters).unwrap(), stop)
 }
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
@@ -43,6 +33,6 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     }
     // How much a decoder gives of a damaged stream is its own affair.
     if !matches!(text, [0x1f | 0x28 | 0x50 | 0xfe | 0xff, ..]) {
-        assert_eq!(whole, read(pipeline, Input::reader("in", Split(text, u64::from(*stride) + 1))));
+        assert_eq!(whole, read(pipeline, split(text, &[usize::from(*stride) + 1])));
     }
 });

@@ -3,6 +3,7 @@
 mod awkward;
 mod model;
 mod reader;
+mod reading;
 mod step_models;
 mod steps;
 mod view;

@@ -1,6 +1,5 @@
 //! The reader, through the library: however reads are split, and whatever is damaged.
 
-use std::io::Read;
 use std::num::NonZeroUsize;
 
 use base64::prelude::*;
@@ -11,30 +10,14 @@ use unspool::{Input, Loader, Pipeline};
 
 use super::awkward::{self, ANY_SPACE};
 use super::check;
+use super::reading::{outcome, reader, split};
 use crate::support::json_lines;
-
-/// Gives its bytes in reads of these sizes, over and over.
-struct Split<'a>(&'a [u8], std::iter::Cycle<std::slice::Iter<'a, usize>>);
-
-impl Read for Split<'_> {
-    fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
-        (&mut self.0).take(*self.1.next().unwrap() as u64).read(buffer)
-    }
-}
-
-fn reader(input: &str) -> Pipeline {
-    Loader::from_text(&format!("{{input: {{{input}}}, steps: []}}")).with_dead_letters().load().unwrap()
-}
 
 /// The records, the dead letters, and the line on which the run stopped.
 fn read(pipeline: &Pipeline, input: Input, threads: usize) -> (String, String, Option<u64>) {
-    let (mut output, mut letters) = (Vec::new(), Vec::new());
-    let run = pipeline.run([input]).threads(NonZeroUsize::new(threads).unwrap());
-    let stop = run.dead_letters(&mut letters).write_to(&mut output).result.err().map(|error| match error {
-        unspool::Error::Stopped(failure) => failure.line,
-        other => panic!("{other}"),
-    });
-    (String::from_utf8(output).unwrap(), String::from_utf8(letters).unwrap(), stop)
+    let (mut letters, threads) = (Vec::new(), NonZeroUsize::new(threads).unwrap());
+    let (records, stop) = outcome(pipeline.run([input]).threads(threads).dead_letters(&mut letters));
+    (records, String::from_utf8(letters).unwrap(), stop)
 }
 
 #[test]
@@ -51,7 +34,7 @@ fn any_layout_gives_the_same_records() {
             let document =
                 format!(r#"{{"b":{sibling},{gap}"a":{gap}{{"a":{sibling},"b"{gap}:{array}}},"c":{sibling}}}"#);
             for (pipeline, text) in [(&plain, texts.join(gap)), (&plain, array), (&items, document)] {
-                let input = Input::reader("in", Split(text.as_bytes(), sizes.iter().cycle()));
+                let input = split(text.as_bytes(), &sizes);
                 prop_assert_eq!(read(pipeline, input, 2), (compact.concat(), String::new(), None), "{}", text);
             }
             Ok(())
@@ -74,8 +57,8 @@ fn the_result_does_not_depend_on_where_reads_split_the_input() {
         (awkward::damaged(text), 0..pipelines.len(), vec(prop_oneof![1..4_usize, 1..100_usize], 1..5), 1..4_usize),
         |(text, which, sizes, threads)| {
             let whole = read(&pipelines[which], Input::bytes("in", &text), 1);
-            let split = read(&pipelines[which], Input::reader("in", Split(&text, sizes.iter().cycle())), threads);
-            prop_assert_eq!(whole, split, "{}", text.escape_ascii());
+            let in_pieces = read(&pipelines[which], split(&text, &sizes), threads);
+            prop_assert_eq!(whole, in_pieces, "{}", text.escape_ascii());
             Ok(())
         },
     );

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use super::{Exit, summary};
-use crate::error::Printable;
+use crate::printable::Printable;
 use crate::{Loader, Pipeline, StepType};
 
 pub fn check(pipeline: &Pipeline, print: bool) -> Result<(), Exit> {

@@ -10,8 +10,8 @@ use walkdir::WalkDir;
 
 use super::Exit;
 use crate::Input;
-use crate::error::Printable;
-use crate::output::identity;
+use crate::printable::Printable;
+use crate::unix::identity;
 
 pub struct InputFiles {
     pub inputs: Vec<Input<'static>>,

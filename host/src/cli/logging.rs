@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use tracing::Level;
 
 use super::args::Command;
-use crate::error::Printable;
+use crate::printable::Printable;
 
 /// Whether the log is for a machine, so that nothing may be written beside it.
 static IS_JSON: AtomicBool = AtomicBool::new(false);

@@ -7,7 +7,7 @@ use anstyle::{AnsiColor, Style};
 use super::args::PreviewArgs;
 use super::files::InputFiles;
 use super::{Exit, summary};
-use crate::error::Printable;
+use crate::printable::Printable;
 use crate::{Error, Outcome, StepReport};
 
 /// How many characters of a record are shown without `--full`.

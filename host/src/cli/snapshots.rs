@@ -13,7 +13,7 @@ use walkdir::{DirEntry, WalkDir};
 
 use super::Exit;
 use super::args::TestArgs;
-use crate::error::Printable;
+use crate::printable::Printable;
 use crate::{Error, Input, Loader};
 
 const PIPELINE: &str = "pipeline.yaml";

@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::path::Path;
 use std::time::Duration;
 
-use crate::error::Printable;
+use crate::printable::Printable;
 use crate::{Reasons, Report, StepReport};
 
 const REASONS_SHOWN: usize = 3;

@@ -8,8 +8,8 @@ use unspool_sdk::{Buffer, Kind, Value};
 
 use super::field::Field;
 use super::program::Program;
-use super::rewrite::as_call;
 use super::scope::Scope;
+use super::tree::as_call;
 use super::{BadExpression, cannot_evaluate, parse};
 
 pub struct Formula {

@@ -5,6 +5,7 @@
 //! an expression merely selects, so that it stays exact.
 
 mod convert;
+mod environment;
 mod field;
 mod formula;
 mod parse;
@@ -13,6 +14,7 @@ mod rewrite;
 mod scope;
 mod set;
 mod shortcut;
+mod tree;
 
 use unspool_sdk::Value;
 

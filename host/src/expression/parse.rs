@@ -5,14 +5,15 @@ use std::thread;
 use cel::IdedExpr;
 use cel::common::ast::{EntryExpr, Expr, MapExpr, StructExpr};
 
-use super::{BadExpression, program};
+use super::BadExpression;
+use super::environment::environment;
 
 const MAX_LENGTH: usize = 16 << 10;
 
 /// All that follows the parser recurses over its tree.
-const MAX_DEPTH: usize = 128;
+const MAX_DEPTH: u16 = 128;
 
-/// The parser itself recurses once for each operator in a row, and has no limit of its own.
+/// The parser applies its limit to a row of operators only after it has built a tree as deep as the row is long.
 const PARSER_STACK: usize = 512 << 20;
 
 pub fn parse(source: &str) -> Result<IdedExpr, BadExpression> {
@@ -20,7 +21,7 @@ pub fn parse(source: &str) -> Result<IdedExpr, BadExpression> {
         return Err(format!("an expression may be at most {MAX_LENGTH} bytes long").into());
     }
     let parse_shallow = || match parse_tree(source)? {
-        tree if depth(&tree) > MAX_DEPTH => Err(format!("an expression may nest at most {MAX_DEPTH} deep").into()),
+        tree if depth(&tree) > MAX_DEPTH.into() => Err(too_deep()),
         tree => Ok(tree),
     };
     thread::scope(|scope| {
@@ -30,6 +31,10 @@ pub fn parse(source: &str) -> Result<IdedExpr, BadExpression> {
             .map_err(|error| error.to_string())?;
         parser.join().unwrap_or_else(|_| Err("this is not a CEL expression".to_owned().into()))
     })
+}
+
+fn too_deep() -> BadExpression {
+    format!("an expression may nest at most {MAX_DEPTH} deep").into()
 }
 
 fn depth(tree: &IdedExpr) -> usize {
@@ -51,7 +56,10 @@ fn depth(tree: &IdedExpr) -> usize {
 }
 
 fn parse_tree(source: &str) -> Result<IdedExpr, BadExpression> {
-    program::environment().parser().parse(source).map_err(|errors| {
+    environment().parser().max_recursion_depth(MAX_DEPTH).parse(source).map_err(|errors| {
+        if errors.errors.iter().any(|error| error.msg.contains("Recursion limit")) {
+            return too_deep();
+        }
         let Some(error) = errors.errors.first() else { return "this is not an expression".to_owned().into() };
         let (line, column) = (error.pos.0.max(1).unsigned_abs(), error.pos.1.max(1).unsigned_abs());
         let line_start: usize = source.split_inclusive('\n').take(line - 1).map(str::len).sum();

@@ -10,8 +10,9 @@ use cel::common::ast::{CallExpr, EntryExpr, Expr, LiteralValue};
 use regex::Regex;
 use unspool_sdk::Segment;
 
+use super::environment::{GET, Reading, environment, pattern_name};
 use super::field::Field;
-use super::program::{GET, Reading, environment, pattern_name};
+use super::tree::{all, as_call, call, literal, node};
 
 const COMPARISONS: &[&str] = &[EQUALS, NOT_EQUALS, LESS, LESS_EQUALS, GREATER, GREATER_EQUALS, IN];
 const CONNECTIVES: &[&str] = &[LOGICAL_AND, LOGICAL_OR, LOGICAL_NOT];
@@ -202,38 +203,6 @@ impl<'a> Rewriter<'a> {
     }
 }
 
-/// The operator or function and its arguments, unless it is a method.
-pub fn as_call(expression: &IdedExpr) -> Option<(&str, &[IdedExpr])> {
-    match &expression.expr {
-        Expr::Call(CallExpr { func_name, target: None, args }) => Some((func_name, args)),
-        _ => None,
-    }
-}
-
-/// `coalesce(a, b, ...)` is the first that is not null. Spelt as choices, it stays exact in `set`.
-pub fn coalesce(choices: &[IdedExpr]) -> Option<IdedExpr> {
-    choices.iter().cloned().rev().reduce(|otherwise, choice| {
-        let is_known = call(NOT_EQUALS, [choice.clone(), node(Expr::Literal(LiteralValue::Null))]);
-        call(CONDITIONAL, [is_known, choice, otherwise])
-    })
-}
-
 fn is_test(expression: &IdedExpr) -> bool {
     as_call(expression).is_some_and(|(name, _)| COMPARISONS.contains(&name) || CONNECTIVES.contains(&name))
-}
-
-fn node(expr: Expr) -> IdedExpr {
-    IdedExpr { id: 0, expr }
-}
-
-fn literal(truth: bool) -> IdedExpr {
-    node(Expr::Literal(LiteralValue::Boolean(truth.into())))
-}
-
-fn call(function: &str, args: impl IntoIterator<Item = IdedExpr>) -> IdedExpr {
-    node(Expr::Call(CallExpr { func_name: function.to_owned(), target: None, args: args.into_iter().collect() }))
-}
-
-fn all(tests: Vec<IdedExpr>) -> IdedExpr {
-    tests.into_iter().reduce(|left, right| call(LOGICAL_AND, [left, right])).unwrap_or_else(|| literal(true))
 }

@@ -9,8 +9,8 @@ use cel::common::ast::operators::*;
 use cel::common::ast::{CallExpr, Expr, LiteralValue};
 use unspool_sdk::{Buffer, Json, Kind, Value};
 
+use super::environment::Reading;
 use super::field::Field;
-use super::program::Reading;
 
 pub enum Shortcut {
     Constant(Scalar<'static>),

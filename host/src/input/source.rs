@@ -74,7 +74,7 @@ impl<'a> Input<'a> {
             if file.metadata()?.is_file() {
                 return Ok((Box::new(file), false));
             }
-            crate::output::widen_pipe(&file);
+            crate::unix::widen_pipe(&file);
             Ok((Box::new(Pipe { file, reports_pauses: reports_pauses.clone() }), true))
         };
         let (raw, is_live) = match self.from {

@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::thread;
 
 use bytesize::ByteSize;
 use encoding_rs_io::DecodeReaderBytesBuilder;
@@ -21,6 +22,7 @@ use crate::plugin::Permissions;
 use crate::{InputSettings, OnError, Pipeline};
 
 const MAX_MANIFEST_SIZE: ByteSize = ByteSize::mib(1);
+const LOADING_STACK: usize = 8 << 20;
 
 /// Says where a pipeline's manifest and plugins are, and what overrides the manifest.
 #[derive(Clone, Debug, Default)]
@@ -128,16 +130,19 @@ impl Loader {
         }
     }
 
-    fn with_catalog<T>(
+    /// Plugins run in this, so it gets a thread of its own: the caller's may have little stack, or drive async tasks.
+    fn with_catalog<T: Send>(
         &self,
         sources: &mut Sources,
-        go_on: impl FnOnce(&Keys, Catalog) -> Result<T, LoadError>,
+        go_on: impl FnOnce(&Keys, Catalog) -> Result<T, LoadError> + Send,
     ) -> Result<T, LoadError> {
-        let root = self.read(sources)?;
-        let keys = Keys::read(&root, &[&SCHEMA["manifest"]], "the manifest")?;
-        let mut catalog = Catalog::new(self.base(), &self.plugin_dirs, self.permissions, sources)?;
-        keys.get("plugins").map_or(Ok(()), |plugins| catalog.declare(plugins))?;
-        go_on(&keys, catalog)
+        on_own_thread(|| {
+            let root = self.read(sources)?;
+            let keys = Keys::read(&root, &[&SCHEMA["manifest"]], "the manifest")?;
+            let mut catalog = Catalog::new(self.base(), &self.plugin_dirs, self.permissions, sources)?;
+            keys.get("plugins").map_or(Ok(()), |plugins| catalog.declare(plugins))?;
+            go_on(&keys, catalog)
+        })
     }
 
     /// The manifest in its full form, a map with `steps`.
@@ -237,4 +242,13 @@ fn read_text(path: &Path) -> std::io::Result<String> {
         return Err(std::io::Error::other(format!("it is larger than {MAX_MANIFEST_SIZE}; is it the input?")));
     }
     Ok(text)
+}
+
+fn on_own_thread<T: Send>(load: impl FnOnce() -> Result<T, LoadError> + Send) -> Result<T, LoadError> {
+    thread::scope(|scope| {
+        let loading =
+            thread::Builder::new().name("load".to_owned()).stack_size(LOADING_STACK).spawn_scoped(scope, load);
+        let loading = loading.map_err(|error| LoadError::new(format!("cannot start a thread: {error}")))?;
+        loading.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
 }

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use flate2::write::GzEncoder;
 use tempfile::TempPath;
 
-use super::{identity, widen_pipe};
+use crate::unix::{identity, widen_pipe};
 
 pub struct OutputFile {
     encoder: Encoder,

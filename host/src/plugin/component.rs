@@ -17,7 +17,7 @@ use super::contract::{Contract, shortened};
 use super::imports::{self, Call};
 use super::sandbox::{self, Sandbox};
 use super::{Code, Refusal, Runtime, Terms, wasi};
-use crate::error::Printable;
+use crate::printable::Printable;
 use crate::step::{Interruption, Results, Step};
 
 const INTERFACE: &str = "unspool:plugin/processor";

@@ -6,7 +6,7 @@ use parking_lot::Mutex;
 use unspool_sdk::Level;
 
 use super::contract::shortened;
-use crate::error::Printable;
+use crate::printable::Printable;
 
 const BURST: f64 = 100.0;
 const LINES_PER_SECOND: f64 = 10.0;

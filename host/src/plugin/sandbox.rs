@@ -123,12 +123,12 @@ impl Sandbox {
 
 /// wasmtime's own limiter counts each memory apart; this one caps their sum, with the tables.
 impl ResourceLimiter for Sandbox {
-    fn memory_growing(&mut self, current: usize, desired: usize, _maximum: Option<usize>) -> wasmtime::Result<bool> {
-        self.grow(desired - current)
+    fn memory_growing(&mut self, current: usize, desired: usize, maximum: Option<usize>) -> wasmtime::Result<bool> {
+        Ok(is_within(desired, maximum) && self.grow(desired - current)?)
     }
 
-    fn table_growing(&mut self, current: usize, desired: usize, _maximum: Option<usize>) -> wasmtime::Result<bool> {
-        self.grow((desired - current).saturating_mul(size_of::<usize>()))
+    fn table_growing(&mut self, current: usize, desired: usize, maximum: Option<usize>) -> wasmtime::Result<bool> {
+        Ok(is_within(desired, maximum) && self.grow((desired - current).saturating_mul(size_of::<usize>()))?)
     }
 
     fn instances(&self) -> usize {
@@ -142,4 +142,9 @@ impl ResourceLimiter for Sandbox {
     fn memories(&self) -> usize {
         MAX_INSTANCES
     }
+}
+
+/// wasmtime refuses growth past the guest's own maximum only after it has asked, and that takes no memory.
+fn is_within(desired: usize, maximum: Option<usize>) -> bool {
+    maximum.is_none_or(|maximum| desired <= maximum)
 }

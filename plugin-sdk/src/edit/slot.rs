@@ -1,6 +1,6 @@
 use std::ops::Range;
 
-use crate::view::Span;
+use crate::span::Span;
 use crate::{Buffer, Error, Json, Kind, Path, Place, Result, Segment, Value};
 
 /// A record with one place left open. Filling it costs a copy and no scan, however often.

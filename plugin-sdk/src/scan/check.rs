@@ -5,7 +5,7 @@ use fearless_simd::{Level, Simd, dispatch};
 use super::block::{BLOCK, Block, first, positions};
 use super::grammar::{Grammar, LOOKAHEAD, OpenBrackets};
 use crate::Buffer;
-use crate::view::Span;
+use crate::span::Span;
 
 /// What a [`Checker`] found.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -2,7 +2,7 @@ use fearless_simd::{Level, Simd, dispatch};
 
 use super::block::{BLOCK, Block, StringTracker, first};
 use crate::Buffer;
-use crate::view::Span;
+use crate::span::Span;
 
 /// Appends the valid JSON in `text[..len]` without the whitespace between its tokens.
 /// Whatever follows it in `text` only lets the scan load whole blocks.

@@ -1,7 +1,7 @@
 use fearless_simd::{Level, Simd, dispatch};
 
 use super::block::{BLOCK, Block, StringTracker, bytes_at, positions, running_parity};
-use crate::view::Span;
+use crate::span::Span;
 
 /// Finds, block by block, the commas of a valid, compact array or object itself, and its closing bracket.
 #[derive(Clone, Copy, Default)]

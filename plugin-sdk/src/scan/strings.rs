@@ -4,7 +4,7 @@ use fearless_simd::{Level, dispatch, prelude::*, u8x16};
 
 use super::block::{BLOCK, Block, first, positions};
 use crate::Buffer;
-use crate::view::Span;
+use crate::span::Span;
 
 /// Calls `visit` with the offset of each `byte` in `text`. Unlike `memchr`, it may look past the end
 /// of a span, so short ones are as quick as long.

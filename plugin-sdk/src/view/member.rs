@@ -1,8 +1,9 @@
 use std::borrow::Cow;
 
-use super::{Span, Text, Value};
+use super::{Text, Value};
 use crate::Segment;
 use crate::scan::string_end;
+use crate::span::Span;
 
 /// One `"key":value` of an object.
 #[derive(Clone, Copy)]

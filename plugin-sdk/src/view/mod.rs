@@ -5,7 +5,6 @@ mod key_index;
 mod lookup;
 mod member;
 mod records;
-mod span;
 mod text;
 mod value;
 
@@ -13,6 +12,5 @@ pub use key_index::{Elements, KeyIndex};
 pub use lookup::Place;
 pub use member::Member;
 pub use records::Records;
-pub(crate) use span::Span;
 pub use text::Text;
 pub use value::{Items, Kind, Value};

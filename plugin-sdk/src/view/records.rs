@@ -1,4 +1,5 @@
-use super::{Span, Value};
+use super::Value;
+use crate::span::Span;
 
 /// Records as they cross the plugin boundary: compact JSON Lines, and the offset past each line.
 #[derive(Clone, Copy, Default)]

@@ -1,8 +1,9 @@
 use std::borrow::Cow;
 use std::ops::{Deref, Range};
 
-use super::{Span, Value};
+use super::Value;
 use crate::scan::find_each;
+use crate::span::Span;
 use crate::{Buffer, Json, Path, Result, bail};
 
 /// The contents of a JSON string. It reads as a `str`, at the cost of a UTF-8 check each time, and

@@ -2,8 +2,9 @@ use std::fmt;
 
 use serde::Deserialize;
 
-use super::{Member, Span, Text};
+use super::{Member, Text};
 use crate::scan::{Checker, Parts, Verdict, is_space};
+use crate::span::Span;
 use crate::{Buffer, Result, bail};
 
 /// One JSON value, seen in place. A record is one, and so is each of its parts.

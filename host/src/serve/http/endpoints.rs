@@ -41,8 +41,8 @@ pub fn routes(service: Arc<Service>, settings: HttpSettings, token: Option<Strin
 
 async fn health(State(endpoints): State<Arc<Endpoints>>) -> Result<&'static str, Refusal> {
     #[cfg(feature = "nats")]
-    if endpoints.service.broker.as_ref().is_some_and(|broker| !broker.is_connected()) {
-        return Err(Refusal::new(StatusCode::SERVICE_UNAVAILABLE, "the broker is out of reach; reconnecting"));
+    if let Some(trouble) = endpoints.service.broker.as_ref().and_then(|broker| broker.trouble()) {
+        return Err(Refusal::new(StatusCode::SERVICE_UNAVAILABLE, trouble));
     }
     drop(endpoints);
     Ok("ok\n")

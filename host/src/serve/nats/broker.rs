@@ -4,26 +4,20 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use async_nats::connection::State;
-use async_nats::jetstream::consumer::{AckPolicy, PullConsumer, pull};
 use async_nats::jetstream::context::ContextBuilder;
 use async_nats::jetstream::{self, stream};
 use async_nats::{Client, ConnectOptions, ServerAddr, Subject};
+use percent_encoding::percent_decode_str;
 
 use super::NatsSettings;
-
-/// The server's default of 1,000 for a whole consumer would be used up by one worker.
-const MAX_ACK_PENDING: i64 = 20_000;
-
-/// The most that one pull may bring, which with the groups in hand bounds a worker's memory.
-const PULL_BYTES: usize = 8 << 20;
+use super::consumer::Consumer;
 
 pub struct Broker {
     pub(super) client: Client,
     pub(super) jetstream: jetstream::Context,
-    consumer: PullConsumer,
+    pub(super) consumer: Consumer,
     pub(super) output: Outlet,
     pub(super) dead_letters: Outlet,
-    pub(super) ack_wait: Duration,
     pub(super) max_expansion: u64,
 }
 
@@ -52,44 +46,20 @@ impl Broker {
         let jetstream = ContextBuilder::new().max_ack_inflight(1 << 20).build(client.clone());
         let source =
             jetstream.get_stream(stream).await.with_context(|| format!("cannot find the stream `{stream}`"))?;
-
-        // Checked before the consumer is made too, so that a refused setting is not left on the server.
-        let wanted = pull::Config {
-            durable_name: Some(settings.consumer.clone()),
-            filter_subject: settings.filter.clone().unwrap_or_default(),
-            ack_policy: AckPolicy::Explicit,
-            ack_wait: settings.ack_wait,
-            max_ack_pending: MAX_ACK_PENDING,
-            ..Default::default()
-        };
-        let existing = source.consumer_info(&settings.consumer).await.ok().map(|info| info.config);
-        let (filter, ack_wait) = existing
-            .as_ref()
-            .map_or((&wanted.filter_subject, wanted.ack_wait), |config| (&config.filter_subject, config.ack_wait));
-        if let Some(config) = &existing {
-            ensure!(
-                config.ack_policy == AckPolicy::Explicit && config.max_deliver <= 0,
-                "the consumer `{}` could lose messages: it must acknowledge each explicitly, and deliver without limit",
-                settings.consumer
-            );
-        }
-        ensure!(ack_wait >= Duration::from_millis(100), "the ack wait must be at least 100ms");
+        let consumer = Consumer::find(source, &settings, client.max_payload()).await?;
         let outlet = async |subject: &str| {
             let name = jetstream
                 .stream_by_subject(subject)
                 .await
                 .with_context(|| format!("no stream stores `{subject}`; create one that does"))?;
             ensure!(
-                name != *stream || !filter.is_empty() && !matches(filter, subject),
-                "the consumer would read its own output on `{subject}`; use another stream, or set `--nats-filter`"
+                !consumer.reads(&name, subject),
+                "the consumer would read its own output on `{subject}`; use another stream, or a consumer with a filter (`--nats-filter` for a new one)"
             );
-            Outlet::new(subject, &jetstream.get_stream(&name).await?.cached_info().config, ack_wait)
+            Outlet::new(subject, &jetstream.get_stream(&name).await?.cached_info().config, consumer.longest_wait())
         };
         let (output, dead_letters) = (outlet(output).await?, outlet(dead_letters).await?);
-        let consumer = source
-            .get_or_create_consumer(&settings.consumer, wanted.clone())
-            .await
-            .context("cannot use the consumer")?;
+        consumer.create_if_missing().await?;
         tracing::info!(stream, consumer = settings.consumer, "consuming");
         Ok(Some(Self {
             client,
@@ -97,19 +67,17 @@ impl Broker {
             consumer,
             output,
             dead_letters,
-            ack_wait,
             max_expansion: settings.max_expansion.as_u64(),
         }))
     }
 
-    pub fn is_connected(&self) -> bool {
-        self.client.connection_state() == State::Connected
-    }
-
-    pub(super) async fn pull(&self, messages: usize) -> Result<pull::Stream> {
-        let bytes = PULL_BYTES.max(2 * self.client.max_payload());
-        let pull = self.consumer.stream().max_messages_per_batch(messages).max_bytes_per_batch(bytes);
-        Ok(pull.heartbeat(Duration::from_secs(2)).expires(Duration::from_secs(10)).messages().await?)
+    /// What keeps it from working now, if anything does.
+    pub fn trouble(&self) -> Option<&'static str> {
+        if self.client.connection_state() != State::Connected {
+            Some("the broker is out of reach; reconnecting")
+        } else {
+            (!self.consumer.is_usable()).then_some("the consumer is gone or cannot be used; the log says why")
+        }
     }
 
     /// Sends the last acknowledgements, unless the server is out of reach.
@@ -146,10 +114,11 @@ async fn connect(url: &str, settings: &NatsSettings) -> Result<Client> {
         .collect::<Result<Vec<ServerAddr>, _>>()
         .ok()
         .context("`--nats` is not a URL such as nats://host:4222")?;
-    let mut options = ConnectOptions::new().name("unspool").max_reconnects(None);
-    options = match (servers[0].username(), servers[0].password()) {
-        (Some(user), Some(password)) => options.user_and_password(user.to_owned(), password.to_owned()),
-        (Some(token), None) => options.token(token.to_owned()),
+    let decoded = |part: &str| percent_decode_str(part).decode_utf8_lossy().into_owned();
+    let mut options = ConnectOptions::new().name("unspool");
+    options = match (servers[0].username().map(decoded), servers[0].password().map(decoded)) {
+        (Some(user), Some(password)) => options.user_and_password(user, password),
+        (Some(token), None) => options.token(token),
         (None, _) => options,
     };
     if let Some(path) = &settings.credentials {
@@ -166,13 +135,4 @@ async fn connect(url: &str, settings: &NatsSettings) -> Result<Client> {
     }
     let first = format!("{}:{}", servers[0].host(), servers[0].port());
     options.connect(servers).await.map_err(|error| anyhow::anyhow!("cannot connect to the broker at {first}: {error}"))
-}
-
-/// Whether `subject` falls under `filter`, in which `*` is any one token and `>` all the rest.
-fn matches(filter: &str, subject: &str) -> bool {
-    let mut tokens = subject.split('.');
-    let agrees = filter
-        .split('.')
-        .all(|wanted| tokens.next().is_some_and(|token| matches!(wanted, "*" | ">") || wanted == token));
-    agrees && (filter.ends_with('>') || tokens.next().is_none())
 }

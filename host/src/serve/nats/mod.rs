@@ -2,6 +2,7 @@
 //! of it, and each piece of that has an id derived from the message, so the server drops repeats.
 
 mod broker;
+mod consumer;
 mod publisher;
 mod settings;
 
@@ -52,7 +53,7 @@ pub async fn consume(service: &Arc<Service>) {
 }
 
 async fn pull(service: &Arc<Service>, broker: &Broker, in_hand: &mut JoinSet<()>) -> anyhow::Result<Infallible> {
-    let mut groups = broker.pull(GROUP * GROUPS_IN_HAND).await?.ready_chunks(GROUP);
+    let mut groups = broker.consumer.pull(GROUP * GROUPS_IN_HAND).await?.ready_chunks(GROUP);
     loop {
         if in_hand.len() >= GROUPS_IN_HAND {
             in_hand.join_next().await;
@@ -71,7 +72,7 @@ async fn handle(service: Arc<Service>, group: Vec<Message>) {
     let group = Arc::new(group);
     let still_working = async {
         loop {
-            tokio::time::sleep(broker.ack_wait / 3).await;
+            tokio::time::sleep(broker.consumer.ack_wait() / 3).await;
             // Unsent, it only means that a message may be delivered again.
             for message in group.iter() {
                 message.ack_with(AckKind::Progress).await.ok();
