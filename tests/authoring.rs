@@ -87,7 +87,7 @@ fn the_js_scaffold_and_example() {
 }
 
 const CURIOUS: &str = r#"
-import os, random, socket, sys, time
+import datetime, os, random, socket, sys, time
 
 def attempt(deed):
     try:
@@ -116,6 +116,8 @@ def process(record, options):
         case "stream":
             yield from ({"n": n, "half": "\ud800"} for n in range(30000))
             raise ValueError("late")
+        case "date":
+            yield datetime.datetime.strptime("2 Jan 2030", "%d %b %Y").year
 "#;
 
 #[test]
@@ -138,6 +140,7 @@ fn a_guest_with_all_of_wasi_reaches_nothing() {
         (ErrorKind::WouldBlock, "the secret")
     );
 
+    assert_eq!(ask(r#"{"do":"date"}"#).succeeded().stdout, "2030\n");
     ask(r#"{"do":"sleep"}"#).exited(1, &["plugin `curious`", "limits.timeout"]);
     assert!(
         ask(r#"{"do":"print"}"#)

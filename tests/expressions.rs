@@ -1,6 +1,6 @@
 //! What expressions make of nulls, types and numbers.
 
-use crate::support::process;
+use crate::support::{Folder, process};
 
 const RECORD: &str = r#"{"n":2,"half":1.50,"s":"abc","nil":null,"yes":true,"o":{"z":1,"a":{"b":[10,20]}},"a.b":5,"type":"t","big":123456789012345678901234567890,"bigger":123456789012345678901234567891,"list":[{"k":1,"z":1.10},{"k":3,"a":2},{}]}"#;
 
@@ -192,6 +192,18 @@ fn what_is_only_selected_stays_exact() {
 }
 
 #[test]
+fn a_null_for_an_absent_field_is_counted() {
+    let set =
+        |value: &str| Folder::new().pipe(&["run", "-e", &format!("set field=x value={value}")], r#"{"nil":null}"#);
+    for (value, field) in [("prod", "`prod`"), (r#""[redacted]""#, "`redacted`"), ("{'k': a.b[0]}", "`a.b[0]`")] {
+        set(value).exited(0, &[&format!("set: 1 went on with a note (wrote null, as there is no field {field})")]);
+    }
+    for value in ["nil", "coalesce(absent, 1)", "[{}].map(item, item.absent)"] {
+        assert_eq!(set(value).succeeded().stderr, "", "{value}");
+    }
+}
+
+#[test]
 fn computed_values() {
     let values = [
         ("n * 3", "6"),
@@ -208,6 +220,7 @@ fn computed_values() {
         .for_each(|(expression, expected)| assert_eq!(value(expression).as_deref(), Ok(expected), "{expression}"));
     for (expression, cause) in [
         ("absent + 1", "coalesce"),
+        ("double(absent)", "coalesce"),
         ("1.0 / 0.0", "JSON cannot hold"),
         ("n * half", "double("),
         ("{1: 2, '1': 3}", "same as strings"),

@@ -79,13 +79,15 @@ fn bad_manifests() {
 
 #[test]
 fn bad_command_lines() {
-    let lines: [&[&str]; 8] = [
+    let lines: [&[&str]; 10] = [
         &[],
         &["-m", "absent.yaml"],
         &["-e", "unroll items"],
         &["-e", "unroll feild=items"],
         &["-e", "unroll field=items keep_parent_fields=[a"],
         &["-e", "drop condition=a >"],
+        &["-e", "drop condition=a = 1"],
+        &["-e", r#"set field=day value="2024/01/02""#],
         &["-e", "unroll field=v", "--on-error", "dead-letter"],
         &["-e", "unroll field=v", "absent.jsonl"],
     ];
@@ -120,6 +122,23 @@ fn bad_plugin_files() {
     transcript += &refusal(&folder, &["-m", "pinned.yaml"]);
     insta::assert_snapshot!(transcript);
     assert!(refusal(&folder, &["-e", "cut.wasm"]).contains("cut.wasm is not a valid component; is it complete?"));
+}
+
+#[test]
+fn other_formats_are_named() {
+    let folder = Folder::new().with("a.json", "{}");
+    folder.shell("tar cz a.json | unspool run --format json").exited(1, &["stdin:1: this looks like a tar archive"]);
+    for (head, name) in [(&b"\xfd7zXZ\0\0\x04"[..], "xz"), (b"BZh91AY&SY\xd2", "bzip2"), (b"PK\x03\x04\x14\0", "a zip")]
+    {
+        folder.pipe(&["run", "--format", "json"], head).exited(1, &[&format!("stdin:1: this looks like {name}")]);
+    }
+}
+
+#[test]
+fn the_closing_line_says_how_many_lines_damage_took() {
+    let input = format!(" {{\"i\":0}}\n {{bad\n{}", " {}\n".repeat(9));
+    let run = Folder::new().pipe(&["run", "--format", "json", "--on-error", "discard"], input);
+    assert_eq!(run.exited(0, &["input: 1 failed (this is not JSON, spanning 10 lines)"]).stdout, "{\"i\":0}\n");
 }
 
 #[test]

@@ -43,6 +43,15 @@ impl Field {
         self
     }
 
+    /// For messages.
+    pub fn name(&self) -> String {
+        let spell = |segment: &Segment| match segment.key() {
+            Some(key) => format!(".{key}"),
+            None => format!("[{}]", segment.index().unwrap_or_default()),
+        };
+        self.segments.iter().map(spell).collect::<String>().trim_start_matches('.').to_owned()
+    }
+
     #[inline]
     pub fn find<'a>(&self, root: Value<'a>) -> Option<Value<'a>> {
         let Some((first, rest)) = self.segments.split_first() else { return Some(root) };

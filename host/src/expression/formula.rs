@@ -18,7 +18,8 @@ pub struct Formula {
 }
 
 enum Part {
-    Field(Field),
+    /// With a note for when the record lacks it.
+    Field(Field, String),
     List(Vec<Part>),
     Object(Vec<(String, Part)>),
     Choice(Program, Box<[Part; 2]>),
@@ -39,7 +40,9 @@ impl Formula {
         Ok(Self { source: source.to_owned(), part: Part::of(&parse(source)?, &[])? })
     }
 
-    pub fn write(&self, record: Value, out: &mut Buffer) -> Result<(), String> {
+    /// Returns a note if it wrote null for a field that the record lacks: that may be a misspelling, or
+    /// text without its quotes.
+    pub fn write(&self, record: Value, out: &mut Buffer) -> Result<Option<&str>, String> {
         self.part.write(&Scope::of(record), out).map_err(|cause| cannot_evaluate(&self.source, &cause))
     }
 }
@@ -47,7 +50,8 @@ impl Formula {
 impl Part {
     fn of(source: &IdedExpr, items: &[String]) -> Result<Self, String> {
         if let Some(field) = Field::named_by(source, items, &[]) {
-            return Ok(Self::Field(field));
+            let note = format!("wrote null, as there is no field `{}`", field.name());
+            return Ok(Self::Field(field, note));
         }
         let pair = |left, right| Ok::<_, String>(Box::new([Self::of(left, items)?, Self::of(right, items)?]));
         Ok(match (&source.expr, as_call(source)) {
@@ -79,15 +83,20 @@ impl Part {
         })
     }
 
-    fn write(&self, scope: &Scope, out: &mut Buffer) -> Result<(), String> {
+    fn write(&self, scope: &Scope, out: &mut Buffer) -> Result<Option<&str>, String> {
+        let mut note = None;
         match self {
-            Self::Field(field) => out.write(scope.find(field)),
+            Self::Field(field, if_absent) => {
+                let found = scope.find(field);
+                note = (found.is_none() && field.level == 0).then_some(if_absent.as_str());
+                out.write(found);
+            }
             Self::Computed(program) => program.write(scope, out)?,
-            Self::Choice(test, branches) => branches[usize::from(!test.is_true(scope)?)].write(scope, out)?,
+            Self::Choice(test, branches) => note = branches[usize::from(!test.is_true(scope)?)].write(scope, out)?,
             Self::List(elements) => {
                 out.push(b'[');
                 for element in elements {
-                    element.write(scope, out)?;
+                    note = note.or(element.write(scope, out)?);
                     out.push(b',');
                 }
                 out.close(b']');
@@ -97,39 +106,45 @@ impl Part {
                 for (key, value) in members {
                     out.write(key);
                     out.push(b':');
-                    value.write(scope, out)?;
+                    note = note.or(value.write(scope, out)?);
                     out.push(b',');
                 }
                 out.close(b'}');
             }
             Self::Sum(terms, computed) => {
                 let [left, right] = &mut <[Buffer; 2]>::default();
-                let Some(left) = terms[0].array(scope, left)? else { return computed.write(scope, out) };
-                let Some(right) = terms[1].array(scope, right)? else { return computed.write(scope, out) };
-                out.write(unspool_sdk::json::array(left.items().chain(right.items())));
+                if let Some(left) = terms[0].array(scope, left)?
+                    && let Some(right) = terms[1].array(scope, right)?
+                {
+                    out.write(unspool_sdk::json::array(left.items().chain(right.items())));
+                } else {
+                    computed.write(scope, out)?;
+                }
             }
             Self::Each { list, test, item, computed } => {
                 let mut scratch = Buffer::default();
-                let Some(list) = list.array(scope, &mut scratch)? else { return computed.write(scope, out) };
+                let Some(list) = list.array(scope, &mut scratch)? else {
+                    return computed.write(scope, out).map(|()| None);
+                };
                 out.push(b'[');
                 for element in list.items() {
                     let inner = scope.with_item(element);
                     if test.as_ref().map_or(Ok(true), |test| test.is_true(&inner))? {
-                        item.write(&inner, out)?;
+                        note = note.or(item.write(&inner, out)?);
                         out.push(b',');
                     }
                 }
                 out.close(b']');
             }
         }
-        Ok(())
+        Ok(note)
     }
 
     /// Its value, if that is an array.
     fn array<'a, 'b: 'a>(&self, scope: &Scope<'b>, scratch: &'a mut Buffer) -> Result<Option<Value<'a>>, String> {
         let value = match self {
-            Self::Field(field) => scope.find(field),
-            other => Some(other.write(scope, scratch).map(|()| scratch.value())?),
+            Self::Field(field, _) => scope.find(field),
+            other => Some(other.write(scope, scratch).map(|_| scratch.value())?),
         };
         Ok(value.filter(|value| value.kind() == Kind::Array))
     }

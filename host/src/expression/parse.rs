@@ -68,6 +68,7 @@ fn parse_tree(source: &str) -> Result<IdedExpr, BadExpression> {
         // The list of every token that could have come next helps no one.
         let cause = error.msg.trim_start_matches("Syntax error: ");
         let cause = cause.split_once(" expecting {").map_or(cause, |(cause, _)| cause);
+        let cause = if source[offset..].starts_with('=') { "to compare, write `==`" } else { cause };
         BadExpression { message: format!("this is not a CEL expression: {cause}"), offset: Some(offset) }
     })
 }

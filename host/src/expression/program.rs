@@ -81,14 +81,16 @@ impl Program {
 /// Names types and never values, which would make each failure count apart.
 fn explain(error: &ExecutionError) -> String {
     use cel::Value::{Float, Int, Null};
+    const MET_NULL: &str = "a field is missing or null; `coalesce(field, fallback)` gives it a value";
     match error {
         ExecutionError::UnsupportedBinaryOperator(_, Int(_), Float(_))
         | ExecutionError::UnsupportedBinaryOperator(_, Float(_), Int(_)) => {
             "CEL does not mix integers and decimals; put `double(...)` round the fields".to_owned()
         }
         ExecutionError::UnsupportedBinaryOperator(_, Null, _)
-        | ExecutionError::UnsupportedBinaryOperator(_, _, Null) => {
-            "a field is missing or null; `coalesce(field, fallback)` gives it a value".to_owned()
+        | ExecutionError::UnsupportedBinaryOperator(_, _, Null) => MET_NULL.to_owned(),
+        ExecutionError::NoSuchOverload(call) if call.argument_types().iter().any(|kind| kind == "null_type") => {
+            MET_NULL.to_owned()
         }
         ExecutionError::UnsupportedBinaryOperator(operator, left, right) => {
             format!("cannot {operator} {} and {}", left.type_of(), right.type_of())

@@ -32,14 +32,17 @@ struct Set {
 }
 
 impl Set {
-    fn apply(&mut self, record: Value, index: u32) -> unspool_sdk::Result<()> {
+    fn apply(&mut self, record: Value, index: u32, results: &mut dyn Results) -> unspool_sdk::Result<()> {
         let (field, formula) = &*self.options;
         self.value.clear();
-        formula.write(record, &mut self.value)?;
+        let note = formula.write(record, &mut self.value)?;
         self.data.write(record.slot(field)?.with(self.value.value()));
         self.data.push(b'\n');
         self.ends.push(self.data.len() as u32);
         self.origins.push(index);
+        if let Some(note) = note {
+            results.remark(index, Remark::Note, note);
+        }
         Ok(())
     }
 }
@@ -47,7 +50,7 @@ impl Set {
 impl Step for Set {
     fn process(&mut self, batch: Records, results: &mut dyn Results) -> Result<(), Interruption> {
         for (record, index) in batch.iter().zip(0..) {
-            if let Err(error) = self.apply(record, index) {
+            if let Err(error) = self.apply(record, index, results) {
                 results.remark(index, Remark::Reject, error.message());
             }
             if self.data.len() >= HANDOVER || index as usize + 1 == batch.len() {

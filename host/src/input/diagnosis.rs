@@ -73,7 +73,11 @@ pub fn evidence(text: &[u8], damage: Damage, is_all: bool) -> Option<&[u8]> {
 /// Explains damage in a value that starts `text`, on `line`.
 pub fn explain(text: &[u8], damage: Damage, line: u64) -> String {
     let is_bare = !matches!(text.first(), Some(b'{' | b'['));
-    if let Some(reason) = encoding_fault(text, damage.offset()) {
+    if let Some(format) = binary_format(text) {
+        format!(
+            "this looks like {format}, not JSON: unpack or convert it first; only gzip and zstd are read as they are"
+        )
+    } else if let Some(reason) = encoding_fault(text, damage.offset()) {
         reason.to_owned()
     } else if matches!(damage, Damage::LogLine) || is_bare && (text[0] != b'"' || matches!(damage, Damage::NotAlone(_)))
     {
@@ -87,6 +91,20 @@ pub fn explain(text: &[u8], damage: Damage, line: u64) -> String {
 pub fn in_stream(text: &[u8], damage: Damage, line: u64) -> String {
     let text = evidence(text, damage, true).unwrap_or(text);
     encoding_fault(text, damage.offset()).map_or_else(|| broken_json(text, damage, line), str::to_owned)
+}
+
+fn binary_format(text: &[u8]) -> Option<&'static str> {
+    // A tar file starts with a name, padded with zeros to this length.
+    const TAR_NAME: usize = 100;
+    Some(match text {
+        [0xfd, b'7', b'z', b'X', b'Z', ..] => "xz",
+        [b'B', b'Z', b'h', _, b'1', b'A', b'Y', ..] => "bzip2",
+        [0x04, 0x22, 0x4d, 0x18, ..] => "lz4",
+        [b'P', b'K', 3, 4, ..] => "a zip archive",
+        [b'P', b'A', b'R', b'1', 0x15, ..] => "Parquet",
+        _ if text.get(TAR_NAME - 2..TAR_NAME + 2) == Some(&[0, 0, b'0', b'0']) => "a tar archive",
+        _ => return None,
+    })
 }
 
 fn encoding_fault(text: &[u8], at: usize) -> Option<&'static str> {

@@ -106,7 +106,13 @@ impl Intake {
 
     pub(super) fn fail(&mut self, context: &Context, reason: &str, payload: Payload, origin: Origin) {
         // Places and excerpts, which follow the first colon, would make every reason count apart.
-        self.count_failure(reason.split_once(": ").map_or(reason, |(kind, _)| kind));
+        let kind = reason.split_once(": ").map_or(reason, |(kind, _)| kind);
+        let newlines = if let Payload::Text(text) = payload { memchr::memchr_iter(b'\n', text).count() } else { 0 };
+        match newlines {
+            0 => self.count_failure(kind),
+            // One failed record can hide many good lines, if none of them starts in column one.
+            _ => self.count_failure(&format!("{kind}, spanning {} lines", newlines + 1)),
+        }
         Incident { step: INPUT_STEP, reason, origin, emitted: 0 }.fail(
             context.on_error,
             payload,

@@ -38,8 +38,15 @@ pub fn parse(text: &str) -> Result<Node, LoadError> {
     }
     let mut entries = vec![(kind.with_text("type"), kind.clone())];
     for (name, value) in settings {
-        let is_string = &text[name.clone()] == "value" && is_mere_words(&text[value.clone()]);
-        let inside_quotes = (is_quoted(&text[value.clone()]) && !is_string).then(|| value.start + 1..value.end - 1);
+        let (is_formula, written) = (&text[name.clone()] == "value", &text[value.clone()]);
+        let is_string = is_formula && is_mere_words(written);
+        if is_formula && !is_string && written.starts_with('"') && is_quoted(written) && is_mere_figures(written) {
+            let inside = &written[1..written.len() - 1];
+            return Err(scalar(value, Style::Quoted)
+                .error("this could be text or a calculation")
+                .help(format!("for the text write `value='\"{inside}\"'`; to calculate, leave out the quotes")));
+        }
+        let inside_quotes = (is_quoted(written) && !is_string).then(|| value.start + 1..value.end - 1);
         entries.push((scalar(name, Style::Quoted), scalar(inside_quotes.unwrap_or(value), Style::Inline)));
     }
     Ok(kind.with(Shape::Map(entries)))
@@ -89,6 +96,11 @@ fn group_length(text: &str) -> Option<usize> {
 fn is_mere_words(quoted: &str) -> bool {
     let inside = quoted.get(1..quoted.len().saturating_sub(1)).unwrap_or_default();
     inside.chars().all(|character| character.is_alphanumeric() || "_-. ".contains(character)) && !inside.contains(" - ")
+}
+
+/// Such as `"2024/01/02"`: it names no field, and has no space that would need the quotes.
+fn is_mere_figures(quoted: &str) -> bool {
+    quoted[1..quoted.len() - 1].chars().all(|character| character.is_ascii_digit() || "+-*/%.:()".contains(character))
 }
 
 fn is_quoted(value: &str) -> bool {

@@ -1,5 +1,6 @@
 """Binds the functions of `plugin.py` to the interface in `plugin.wit`."""
 
+import _strptime  # noqa: F401 (`strptime` imports it on first use, when there are no files)
 import dataclasses
 import json
 from collections.abc import Callable, Iterable
