@@ -208,7 +208,9 @@ STEPS = {
     ),
 }
 
-FORMS = {f"events, {form}": replace(EVENTS, form=form) for form in "lines spaced pretty array document gzip files".split()}
+FORMS = {
+    f"events, {form}": replace(EVENTS, form=form) for form in "lines spaced pretty array document gzip files".split()
+}
 
 WAYS = {
     **{f"events, {way}": replace(EVENTS, way=way) for way in ("pipe", "library", "third-party", "native", "python")},
