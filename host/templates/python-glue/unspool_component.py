@@ -1,7 +1,7 @@
 """Binds the functions of `plugin.py` to the interface in `plugin.wit`."""
 
-import _strptime  # noqa: F401 (`strptime` imports it on first use, when there are no files)
 import dataclasses
+import importlib
 import json
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -24,6 +24,8 @@ OPTIONS: Any = getattr(plugin, "Options", dataclasses.make_dataclass("Options", 
 SCHEMA = json.dumps(unspool_schema.of_options(OPTIONS))
 PROCESS: Any = plugin.process
 FLUSH: Any = getattr(plugin, "flush", None)
+# `strptime` would load this on first use, which is too late.
+importlib.import_module("_strptime")
 
 
 class Processor:
