@@ -74,9 +74,9 @@ impl Parser {
             self.held.extend_from_slice(&new[done..]);
         } else {
             self.held.drain(..done);
-            if done > LARGE {
-                self.held.shrink_to_fit();
-            }
+        }
+        if done > LARGE {
+            self.held.shrink_to_fit();
         }
     }
 }
