@@ -25,7 +25,7 @@ def explode(shape: str, field: str, step: str = "split-record key={}", form: str
         [step.format(field)],
         sql,
         lambda frame: frame.explode(field, keep_nulls=False),
-        f".{field} = .{field}[]",
+        f".{field} = .{field}[]?",
         form,
     )
 
