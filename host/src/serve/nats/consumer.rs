@@ -90,7 +90,12 @@ impl Consumer {
 
     /// One that has gone is not made again: a new one would start over, and repeat all that was done.
     pub async fn pull(&self, messages: usize) -> Result<pull::Stream> {
-        self.is_usable.store(false, Relaxed);
+        let messages = self.start_pull(messages).await;
+        self.is_usable.store(messages.is_ok(), Relaxed);
+        messages
+    }
+
+    async fn start_pull(&self, messages: usize) -> Result<pull::Stream> {
         let consumer: PullConsumer = self.stream.get_consumer(&self.name).await.map_err(anyhow::Error::from_boxed)?;
         let config = &consumer.cached_info().config;
         self.check(config)?;
@@ -99,9 +104,7 @@ impl Consumer {
             .stream()
             .max_messages_per_batch(within(messages, config.max_batch))
             .max_bytes_per_batch(within(PULL_BYTES.max(self.least_pull_bytes), config.max_bytes));
-        let messages = pull.heartbeat(time / 5).expires(time).messages().await?;
-        self.is_usable.store(true, Relaxed);
-        Ok(messages)
+        Ok(pull.heartbeat(time / 5).expires(time).messages().await?)
     }
 }
 
