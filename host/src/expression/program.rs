@@ -44,7 +44,7 @@ impl Program {
     }
 
     pub fn is_true(&self, scope: &Scope) -> Result<bool, String> {
-        if let Some(is_true) = self.quickly(scope, |value| value.truth()) {
+        if let Some(is_true) = self.quickly(scope).and_then(|value| value.truth()) {
             return Ok(is_true);
         }
         match self.evaluate(scope)? {
@@ -54,18 +54,13 @@ impl Program {
     }
 
     pub fn write(&self, scope: &Scope, out: &mut Buffer) -> Result<(), String> {
-        match self.quickly(scope, |value| {
-            out.write(value);
-            Some(())
-        }) {
-            Some(()) => Ok(()),
-            None => convert::encode(&self.evaluate(scope)?, out),
-        }
+        let Some(value) = self.quickly(scope) else { return convert::encode(&self.evaluate(scope)?, out) };
+        out.write(value);
+        Ok(())
     }
 
-    fn quickly<T>(&self, scope: &Scope, take: impl FnOnce(Scalar) -> Option<T>) -> Option<T> {
-        let found = &mut Found { fields: &self.fields, find: &|field| scope.find(field), last: None };
-        take(self.shortcut.as_ref()?.value(found)?)
+    fn quickly<'a, 'record: 'a>(&'a self, scope: &Scope<'record>) -> Option<Scalar<'a>> {
+        self.shortcut.as_ref()?.value(&mut Found { fields: &self.fields, scope, last: None })
     }
 
     fn evaluate(&self, scope: &Scope) -> Result<cel::Value, String> {

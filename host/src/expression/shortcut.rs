@@ -11,6 +11,7 @@ use unspool_sdk::{Buffer, Json, Kind, Value};
 
 use super::environment::Reading;
 use super::field::Field;
+use super::scope::Scope;
 
 pub enum Shortcut {
     Constant(Scalar<'static>),
@@ -63,7 +64,7 @@ impl Shortcut {
     }
 
     /// `None` if the interpreter must decide.
-    pub fn value<'a>(&'a self, found: &mut Found<'a>) -> Option<Scalar<'a>> {
+    pub fn value<'a, 'record: 'a>(&'a self, found: &mut Found<'record, '_>) -> Option<Scalar<'a>> {
         match self {
             Self::Constant(Text(text)) => Some(Text(Cow::Borrowed(text))),
             Self::Constant(other) => Some(other.clone()),
@@ -83,17 +84,17 @@ impl Shortcut {
 }
 
 /// Looks fields up as they are asked for. A guard and its test ask for the same one in a row.
-pub struct Found<'a> {
-    pub fields: &'a [(Field, bool)],
-    pub find: &'a dyn Fn(&Field) -> Option<Value<'a>>,
+pub struct Found<'a, 'b> {
+    pub fields: &'b [(Field, bool)],
+    pub scope: &'b Scope<'a>,
     pub last: Option<(usize, Option<Value<'a>>)>,
 }
 
-impl<'a> Found<'a> {
+impl<'a> Found<'a, '_> {
     fn get(&mut self, field: usize) -> Option<Value<'a>> {
         match self.last {
             Some((last, value)) if last == field => value,
-            _ => self.last.insert((field, (self.find)(&self.fields[field].0))).1,
+            _ => self.last.insert((field, self.scope.find(&self.fields[field].0))).1,
         }
     }
 }

@@ -25,7 +25,7 @@ pub struct Broker {
 pub struct Outlet {
     pub subject: Subject,
     /// The stream's own limit on a message, headers included.
-    pub max_message: Option<usize>,
+    pub max_message: i64,
 }
 
 impl Broker {
@@ -99,10 +99,7 @@ impl Outlet {
             humantime::format_duration(stream.duplicate_window),
             humantime::format_duration(ack_wait),
         );
-        Ok(Self {
-            subject: subject.into(),
-            max_message: usize::try_from(stream.max_message_size).ok().filter(|&size| size > 0),
-        })
+        Ok(Self { subject: subject.into(), max_message: stream.max_message_size.into() })
     }
 }
 

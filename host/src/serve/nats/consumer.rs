@@ -108,8 +108,8 @@ impl Consumer {
     }
 }
 
-/// To the server, a limit that is not positive is none.
-fn within(wanted: usize, limit: i64) -> usize {
+/// `wanted`, or the server's `limit` if that is lower. To the server, a limit that is not positive is none.
+pub fn within(wanted: usize, limit: i64) -> usize {
     usize::try_from(limit).ok().filter(|&limit| limit > 0).map_or(wanted, |limit| wanted.min(limit))
 }
 

@@ -11,6 +11,7 @@ use bytes::Bytes;
 use bytesize::ByteSize;
 
 use super::broker::{Broker, Outlet};
+use super::consumer::within;
 use crate::serve::spool::Spool;
 
 /// Headers count towards the server's limit on a message. Ours hold two names, of 255 bytes at most.
@@ -60,7 +61,7 @@ impl Broker {
     }
 
     fn room(&self, outlet: &Outlet) -> usize {
-        let limit = outlet.max_message.unwrap_or(usize::MAX).min(self.client.max_payload());
+        let limit = within(self.client.max_payload(), outlet.max_message);
         limit.saturating_sub(HEADER_ROOM).max(limit / 2).max(1)
     }
 }
