@@ -212,6 +212,36 @@ fn a_crash_takes_exactly_one_record() {
 }
 
 #[test]
+fn a_plugin_that_leaks_fails_no_record() {
+    let process = "(global.set $seen (i32.add (global.get $seen) (local.get 3)))
+        (if (i32.gt_u (global.get $seen) (i32.const 20)) (then unreachable))";
+    let guest = Guest { declarations: "(global $seen (mut i32) (i32.const 0))", process, ..Guest::default() };
+    let folder = Folder::new().with("guest.wasm", guest.component()).with("in", "{}\n".repeat(10_000));
+    let run = folder.run(&["run", "-e", "guest.wasm", "in"]);
+    let run = run.exited(0, &["restarted, and no record was at fault", "10000 made no output", "were dropped"]);
+    assert!(run.stderr.lines().count() < 400, "{run}");
+}
+
+#[test]
+fn a_leak_that_strikes_midway_through_a_record_repeats_and_loses_nothing() {
+    let emit = |at: u32, finished: u32| {
+        let arguments = [at, 2, 2048, 1, 0, 1, finished].map(|number| format!("(i32.const {number})"));
+        format!("(call $emit {})", arguments.concat())
+    };
+    let declarations =
+        r#"(global $used (mut i32) (i32.const 0)) (data (i32.const 1024) "1\n2\n") (data (i32.const 2048) "\02")"#;
+    let process = format!(
+        "{} (if (global.get $used) (then unreachable)) (global.set $used (i32.const 1)) {}",
+        emit(1024, 0),
+        emit(1026, 1)
+    );
+    let guest = Guest { declarations, process: &process, ..Guest::default() };
+    let folder = Folder::new().with("guest.wasm", guest.component()).with("in", "{}");
+    let run = folder.run(&["run", "-e", "guest.wasm", "--threads", "1", "in", "in", "in"]).succeeded();
+    assert_eq!((run.stdout, run.stderr.matches("restarted").count()), ("1\n2\n".repeat(3), 2));
+}
+
+#[test]
 fn a_stateful_crash_stops_the_run_whatever_the_policy() {
     let folder = Folder::new().with("mischief.wasm", mischief());
     let args = ["run", "-e", "mischief.wasm stateful=true", "--on-error", "discard"];

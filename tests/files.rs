@@ -10,7 +10,7 @@ use crate::support::{Folder, eventually, gzip};
 
 const UNROLL: [&str; 3] = ["run", "-e", "unroll field=v"];
 
-fn unroll<'a>(args: &[&'a str]) -> Vec<&'a str> {
+pub fn unroll<'a>(args: &[&'a str]) -> Vec<&'a str> {
     [&UNROLL, args].concat()
 }
 
@@ -84,6 +84,7 @@ fn a_full_disk_is_reported_and_leaves_nothing_behind() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn a_signal_gives_a_message_and_leaves_the_output_as_it_was() {
     for (signal, name, status, first_input) in
         [(Signal::INT, "SIGINT", 130, "{\"v\":[1]}\n"), (Signal::TERM, "SIGTERM", 143, "")]
@@ -91,7 +92,7 @@ fn a_signal_gives_a_message_and_leaves_the_output_as_it_was() {
         let folder = Folder::new().with("out", "old");
         let mut run = folder.start(&unroll(&["-o", "out"]));
         run.send(first_input);
-        eventually("the temporary file is made", || (folder.names().len() == 2).then_some(()));
+        run.wait_for_open_file_in(&folder);
         run.signal(signal);
         run.ended().exited(status, &[&format!("interrupted by {name}")]);
         assert_eq!((folder.names(), folder.read("out")), (vec!["out".to_owned()], "old".to_owned()));
@@ -151,78 +152,6 @@ fn live_gzip_survives_its_pauses() {
         assert_eq!(run.next_record(), format!("{{\"v\":{n}}}"));
     }
     run.finish().succeeded();
-}
-
-#[test]
-fn dead_letters_are_appended_and_never_go_to_an_input_or_the_output() {
-    let folder = Folder::new().with("in", r#"{"v":1}"#).with("dead", "{\"cut");
-    for _ in 0..2 {
-        folder.run(&unroll(&["in", "--dead-letter", "dead"])).exited(0, &["1 dead letter in dead"]);
-    }
-    assert_eq!(folder.read("dead").lines().map(|line| &line[..5]).collect::<Vec<_>>(), ["{\"cut", "{\"ste", "{\"ste"]);
-
-    fs::hard_link(folder.path("in"), folder.path("alias")).unwrap();
-    folder.run(&unroll(&["in", "--dead-letter", "alias"])).exited(2, &["also an input"]);
-    folder.run(&unroll(&[".", "--dead-letter", "dead"])).exited(2, &["also an input"]);
-    folder.run(&unroll(&["--replay", "dead", "--dead-letter", "dead"])).exited(2, &["also an input"]);
-    folder.run(&unroll(&["in", "-o", "out", "--dead-letter", "./out"])).exited(2, &["also the output"]);
-    folder.shell("unspool run -e 'unroll field=v' in --dead-letter dead >>dead").exited(2, &["also the output"]);
-    folder.run(&unroll(&["in", "--dead-letter", "absent/dead"])).exited(2, &["cannot write dead letters"]);
-    assert_eq!(folder.names(), ["alias", "dead", "in"]);
-}
-
-#[test]
-fn replay_feeds_each_record_in_at_its_own_step() {
-    let manifest = |wrap: &str| {
-        format!(
-            "- {{type: unroll, field: a, into: ., {wrap}}}
-- {{type: if, condition: k == 1, then: [{{type: pivoter, field: absent, disabled: {}}}], else: [{{type: set, field: else, value: 1}}]}}
-- {{type: unroll, field: b, keep_parent_fields: true, {wrap}}}",
-            !wrap.is_empty()
-        )
-    };
-    let input = [
-        &br#"{"a":{"b":[1.10]}}
-{"a":[{"b":2},{"k":1,"b":[3]},{"b":[0]}]}
-{"a":[{"b":["caf"#[..],
-        b"\xe9",
-        b"\"]}]}\nstill bad",
-    ]
-    .concat();
-    let folder = Folder::new()
-        .with("strict.yaml", manifest(""))
-        .with("mended.yaml", manifest("on_other: wrap"))
-        .with("in", input);
-    assert_eq!(
-        folder.run(&["run", "-m", "strict.yaml", "in", "--dead-letter", "dead"]).succeeded().stdout,
-        "{\"b\":0,\"else\":1}\n"
-    );
-
-    let run = folder
-        .run(&["run", "-m", "mended.yaml", "--replay", "dead", "--encoding", "latin1", "--dead-letter", "again"])
-        .succeeded();
-    assert_eq!(
-        run.stdout,
-        "{\"b\":1.10,\"else\":1}\n{\"b\":2,\"else\":1}\n{\"k\":1,\"b\":3}\n{\"b\":\"café\",\"else\":1}\n"
-    );
-    let again = folder.json_lines("again");
-    assert_eq!(
-        (again.len(), &again[0]["file"], &again[0]["line"], &again[0]["text"]),
-        (1, &json!("in"), &json!(4), &json!("still bad"))
-    );
-
-    folder.run(&["run", "-e", "fields keep=a", "--replay", "dead"]).exited(1, &["dead:1", "no step `unroll`"]);
-    folder.run(&["run", "-e", "fields keep=a", "--replay", "in"]).exited(1, &["in:1", "not a dead letter"]);
-}
-
-#[test]
-fn a_rejected_record_that_has_streamed_says_how_many_went_on() {
-    let items = "{\"k\":1},".repeat(50_000);
-    let folder = Folder::new().with("in", format!("{{\"id\":0,\"v\":[{items}{{\"id\":1}}]}}"));
-    let run = folder
-        .run(&["run", "-e", "unroll field=v into=. keep_parent_fields=true", "in", "--dead-letter", "dead"])
-        .succeeded();
-    assert_eq!(folder.json_lines("dead")[0]["emitted"], run.stdout.lines().count());
 }
 
 #[test]

@@ -11,7 +11,8 @@ use sha2::{Digest, Sha256};
 
 use crate::reload::{assert_flat, broken, version};
 use crate::support::server::Server;
-use crate::support::{Folder, builtin, eventually, gzip, json_lines, mischief};
+use crate::support::wat::Guest;
+use crate::support::{Folder, Running, builtin, eventually, gzip, json_lines, mischief};
 
 const UNROLL: [&str; 2] = ["-e", "unroll field=v"];
 
@@ -127,6 +128,61 @@ fn time_and_concurrency_are_limited() {
     eventually("the plugin has been stopped", || (server.client.post("{}").status == 200).then_some(()));
 }
 
+/// Were the plugin left to its time limit, each of these would take an hour.
+#[test]
+fn work_stops_when_its_request_is_given_up() {
+    let sleeper = Guest { process: "(call $block (call $in (i64.const 3000000000000)))", ..Guest::default() };
+    let folder = Folder::new().with("mischief.wasm", mischief()).with("sleeper.wasm", sleeper.component());
+    let steps = [
+        "-e",
+        "mischief.wasm limits={timeout: 1h}",
+        "-e",
+        "sleeper.wasm filter=has(record.sleep) limits={timeout: 1h}",
+    ];
+    for deed in [r#"{"do":"spin"}"#, r#"{"sleep":1}"#] {
+        let start = |timeout| {
+            Server::start(
+                &folder,
+                &[&steps[..], &["--threads", "1", "--max-requests", "1", "--request-timeout", timeout]].concat(),
+            )
+        };
+        let answers = |server: &Server, status| {
+            eventually("the status comes", || (server.client.post("{}").status == status).then_some(()));
+        };
+        let (body, impatient, patient) = (deed.repeat(40), start("1s"), start("1h"));
+        assert_eq!(impatient.client.post(&body).status, 408);
+        answers(&impatient, 200);
+
+        let connection = eventually("the request is in hand", || {
+            let stream = begin(&patient, &format!("Content-Length: {}", body.len()), &body);
+            (patient.client.post("{}").status == 503).then_some(stream)
+        });
+        drop(connection);
+        answers(&patient, 200);
+    }
+}
+
+#[test]
+fn idle_connections_leave_a_descriptor_for_the_dead_letters() {
+    let (folder, script) = (
+        Folder::new(),
+        "ulimit -n 128; exec unspool serve --listen 127.0.0.1:0 -e 'unroll field=v' --dead-letter dead",
+    );
+    let server = Server::of(Running::start(folder.program("bash").args(["-c", script])));
+    let mut first = begin(&server, "Content-Length: 7\r\nExpect: 100-continue", "");
+    assert_eq!(status(&first), 100);
+    let _idle: Vec<_> = (0..160).map(|_| TcpStream::connect(&server.client.address).unwrap()).collect();
+    thread::sleep(std::time::Duration::from_millis(500));
+    first.write_all(br#"{"v":1}"#).unwrap();
+    assert_eq!((status(&first), folder.json_lines("dead").len()), (200, 1));
+}
+
+#[test]
+fn a_request_may_lack_a_path() {
+    let reply = Server::start(&Folder::new(), &UNROLL).client.post(r#"{"V":[1]}"#);
+    assert_eq!((reply.status, reply.body.as_str()), (200, ""));
+}
+
 #[test]
 fn beyond_loopback_needs_a_token_or_a_flag() {
     let folder = Folder::new().with("token", "s3cret\n").with("empty", "\n");
@@ -153,7 +209,7 @@ fn metrics_count_steps_and_keep_ids_as_text() {
         (r#"unspool_step_records_skipped_total{step="a\"b\\\n"}"#, 1),
         (r#"unspool_step_records_out_total{step="mischief"}"#, 2),
         (r#"unspool_step_records_failed_total{step="mischief"}"#, 1),
-        (r#"unspool_step_restarts_total{step="mischief"}"#, 2),
+        (r#"unspool_step_restarts_total{step="mischief"}"#, 1),
         (r#"unspool_http_requests_total{status="200"}"#, 1),
         (
             &format!(

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use crate::support::{Folder, json_lines};
+use crate::support::{Folder, json_lines, unstamped};
 
 const RECORDS: usize = 30_000;
 
@@ -40,7 +40,7 @@ fn output_and_dead_letters_are_the_same_for_any_number_of_threads() {
         let run = folder
             .run(&["run", "-m", "p.yaml", "--threads", threads, "--dead-letter", "dead.jsonl", "in.jsonl"])
             .succeeded();
-        let letters = folder.read("dead.jsonl");
+        let letters = unstamped(&folder.read("dead.jsonl"));
         std::fs::remove_file(folder.path("dead.jsonl")).unwrap();
         (run.stdout, run.stderr, letters)
     });

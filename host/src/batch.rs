@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use unspool_sdk::scan::{Checker, Passed};
-use unspool_sdk::{Buffer, Json, Records};
+use unspool_sdk::{Buffer, Json, Records, Value};
 
 /// The place in the input that a record came from.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -61,6 +61,10 @@ impl<'a> Batch<'a> {
 
     pub fn stops(self) -> bool {
         self.tags.last().is_some_and(|tag| tag.to == Address::STOP)
+    }
+
+    pub fn bound_for(self, to: Address) -> impl Iterator<Item = Value<'a>> + Clone {
+        (0..self.len()).filter(move |&index| self.tags[index].to == to).map(move |index| self.records.get(index))
     }
 
     /// The lines of the records in `range`.

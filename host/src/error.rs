@@ -1,6 +1,7 @@
 use std::io;
 
-use crate::Failure;
+use crate::printable::Printable;
+use crate::{Failure, UnmatchedPath};
 
 /// Why a run ended early.
 #[derive(Debug, thiserror::Error)]
@@ -18,6 +19,14 @@ pub enum Error {
     /// An input, once decompressed, was larger than [`Input::at_most`](crate::Input::at_most) allows.
     #[error("the input is larger than {0} bytes")]
     InputTooLarge(u64),
+    /// No record was written, and a step reads a path that is spelt nearly like one that the records had.
+    #[error("nothing was written, and in step `{}` {path}", Printable(step))]
+    MisspeltPath {
+        /// The step's id.
+        step: String,
+        /// The path, and the one that it is like.
+        path: Box<UnmatchedPath>,
+    },
     /// The flag given to [`Run::cancel_on`](crate::Run::cancel_on) was raised.
     #[error("cancelled")]
     Cancelled,

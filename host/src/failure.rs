@@ -11,6 +11,7 @@ use unspool_sdk::{Json, Value, json};
 
 use crate::batch::{Address, BatchBuf, Origin, Tag};
 use crate::printable::Printable;
+use crate::stamp::Stamp;
 
 /// The step that failures of the input itself are reported under.
 pub const INPUT_STEP: &str = "input";
@@ -48,11 +49,14 @@ pub struct Failure {
 
 impl Failure {
     /// The failure as JSON; with a payload, that is a dead letter.
-    pub(crate) fn with(&self, payload: Option<Payload>) -> impl Json {
+    pub(crate) fn with(&self, payload: Option<Payload>, stamp: Option<&Stamp>) -> impl Json {
         json::from_fn(move |out| {
             serde_json::to_writer(&mut *out, self).expect("a failure is plain data");
             let Some(payload) = payload else { return };
             out.truncate(out.len() - 1);
+            if let Some(stamp) = stamp {
+                stamp.write(&self.step, out);
+            }
             match payload {
                 Payload::Record(record) => {
                     out.extend(br#","record":"#);
@@ -109,28 +113,35 @@ pub struct Incident<'a> {
 
 impl Incident<'_> {
     /// Adds to `out` whatever `policy` makes of the failure: a dead letter, a stop, or nothing.
-    pub fn fail(self, policy: OnError, payload: Payload, files: &FileNames, out: &mut BatchBuf) {
+    pub fn fail(self, policy: OnError, payload: Payload, letterhead: Letterhead, out: &mut BatchBuf) {
         match policy {
-            OnError::Stop => self.push(false, None, files, out),
-            OnError::DeadLetter => self.push(false, Some(payload), files, out),
+            OnError::Stop => self.push(false, None, letterhead, out),
+            OnError::DeadLetter => self.push(false, Some(payload), letterhead, out),
             OnError::Discard => {}
         }
     }
 
     /// Adds a stop that no policy can prevent.
-    pub fn abort(self, files: &FileNames, out: &mut BatchBuf) {
-        self.push(true, None, files, out);
+    pub fn abort(self, letterhead: Letterhead, out: &mut BatchBuf) {
+        self.push(true, None, letterhead, out);
     }
 
-    fn push(self, fatal: bool, payload: Option<Payload>, files: &FileNames, out: &mut BatchBuf) {
+    fn push(self, fatal: bool, payload: Option<Payload>, letterhead: Letterhead, out: &mut BatchBuf) {
         let Self { step, reason, origin, emitted } = self;
-        let file = files.name(origin.file).to_string();
+        let file = letterhead.files.name(origin.file).to_string();
         let failure = Failure { step: step.into(), reason: reason.into(), file, line: origin.line, emitted, fatal };
         out.push(
-            failure.with(payload),
+            failure.with(payload, letterhead.stamp),
             Tag::new(origin, if payload.is_some() { Address::DEAD_LETTER } else { Address::STOP }),
         );
     }
+}
+
+/// What all the failures of a run are written with.
+#[derive(Clone, Copy)]
+pub struct Letterhead<'a> {
+    pub files: &'a FileNames,
+    pub stamp: Option<&'a Stamp>,
 }
 
 /// The names of a run's inputs, so that a record need only carry a number.

@@ -21,6 +21,8 @@
 //! What plugins log goes to [`tracing`]. The features `http` and `nats`, on by default, serve only the
 //! binary; a library user can turn them off.
 
+mod address_space;
+mod atomic_file;
 mod batch;
 #[doc(hidden)]
 pub mod cli;
@@ -29,6 +31,7 @@ mod expression;
 mod failure;
 mod input;
 mod limits;
+mod log;
 mod manifest;
 mod output;
 mod pipeline;
@@ -38,8 +41,11 @@ mod reload;
 mod report;
 #[cfg(feature = "http")]
 mod serve;
+mod shape;
+mod stamp;
 mod step;
 mod unix;
+mod unmatched;
 
 pub use error::Error;
 pub use failure::{Failure, OnError};
@@ -48,3 +54,4 @@ pub use manifest::{LoadError, Loader, Property, StepType};
 pub use pipeline::{LivePipeline, Outcome, Pipeline, PluginUse, Run, Worker};
 pub use reload::Watcher;
 pub use report::{Reasons, Report, StepReport};
+pub use unmatched::UnmatchedPath;

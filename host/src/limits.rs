@@ -31,3 +31,8 @@ pub const MAX_STEPS: usize = 256;
 
 /// The native stack that one guest may use.
 pub const WASM_STACK: usize = 1 << 20;
+
+/// The stack of a thread that runs this many steps. They call into one another, each with an allowance of its own.
+pub const fn worker_stack(steps: usize) -> usize {
+    (steps + 8) * (WASM_STACK + (64 << 10))
+}

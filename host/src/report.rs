@@ -3,6 +3,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use crate::UnmatchedPath;
+
 /// The most reasons of one kind that are counted apart; a plugin could make up any number.
 const MAX_REASONS: usize = 16;
 const OTHER_REASONS: &str = "other reasons";
@@ -35,6 +37,8 @@ pub struct StepReport {
     pub skipped: Reasons,
     /// Records that went on, with something the user should hear of.
     pub noted: Reasons,
+    /// The paths that it reads, and that none of those records had.
+    pub unmatched: Vec<UnmatchedPath>,
     /// How often its plugin crashed and was started again.
     pub restarts: u64,
     /// The time spent in it, summed over threads.
@@ -81,6 +85,11 @@ impl Report {
         self.steps.iter().map(|step| step.failed.total()).sum()
     }
 
+    /// Each path that no record had, with the id of the step that reads it.
+    pub fn unmatched(&self) -> impl Iterator<Item = (&str, &UnmatchedPath)> {
+        self.steps.iter().flat_map(|step| step.unmatched.iter().map(|path| (&*step.id, path)))
+    }
+
     /// Adds the counts of another run, matching steps by id.
     pub fn add(&mut self, other: Self) {
         other.steps.into_iter().for_each(|step| self.absorb(step));
@@ -100,6 +109,11 @@ impl Report {
 impl StepReport {
     pub(crate) fn new(id: Arc<str>) -> Self {
         Self { id, ..Self::default() }
+    }
+
+    /// Whether it left any record out, or said that it did not leave one whole.
+    pub(crate) fn has_losses(&self) -> bool {
+        [&self.failed, &self.skipped, &self.noted].iter().any(|reasons| reasons.total() > 0)
     }
 
     /// Hands over the counts so far, and starts again from zero.

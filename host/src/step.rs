@@ -7,13 +7,15 @@ pub use unspool_sdk::guest::Remark;
 #[derive(Debug)]
 pub struct Halt;
 
-/// Why a call to a [`Step`] did not finish. The instance is never called again after either.
+/// Why a call to a [`Step`] did not finish. The instance is never called again after any.
 #[derive(Debug)]
 pub enum Interruption {
-    /// [`Results::emit`] said to halt.
+    /// Its [`Results`] said to halt.
     Halt,
     /// The step trapped, passed a limit or broke a rule.
     Crash(String),
+    /// The system refused what the step may use, so neither it nor the record is at fault.
+    Exhausted(String),
 }
 
 impl From<Halt> for Interruption {
@@ -36,6 +38,9 @@ pub trait Results {
     fn emit(&mut self, records: Records, origins: &[u32], finished: u32) -> Result<(), Halt>;
 
     fn remark(&mut self, index: u32, remark: Remark, reason: &str);
+
+    /// Says whether the run still wants results. A step asks every few milliseconds while it works.
+    fn check(&self) -> Result<(), Halt>;
 }
 
 /// Makes instances of one configured step, or says why it cannot.

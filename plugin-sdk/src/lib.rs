@@ -56,7 +56,7 @@ pub use edit::{Conflict, Draft, Fanout, Found, Keep, Merge, Selection, Slot};
 pub use error::{Error, Result};
 pub use json::Json;
 pub use output::{Level, Output};
-pub use path::{Path, Segment};
+pub use path::{Path, Pattern, Segment, Selector};
 pub use processor::Processor;
 pub use serde_json;
 pub use view::{Elements, Items, KeyIndex, Kind, Member, Place, Records, Text, Value};

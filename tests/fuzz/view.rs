@@ -6,11 +6,14 @@ use std::sync::LazyLock;
 use serde::de::IgnoredAny;
 use serde_json::{Value as Tree, json};
 use unspool_sdk::scan::{Checker, Verdict, is_space};
-use unspool_sdk::{Buffer, Conflict, Fanout, Keep, Kind, Merge, Path, Selection, Value};
+use unspool_sdk::{Buffer, Conflict, Fanout, Keep, Kind, Merge, Path, Pattern, Selection, Value};
 
 static PATHS: LazyLock<[Path; 8]> = LazyLock::new(|| {
     [".", "a", "b", "b.a", "/a/0", "a[1].b", r#""é\n""#, "aaaaaaaaaaaaaaaaaa"].map(|path| path.parse().unwrap())
 });
+
+static PATTERNS: LazyLock<[Pattern; 4]> =
+    LazyLock::new(|| ["a.b", "a[*].b", "*.a", "b.*[*]"].map(|pattern| pattern.parse().unwrap()));
 
 fn walk(value: Value) -> Tree {
     match value.kind() {
@@ -46,7 +49,12 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let [field, into] = [field, into].map(|choice| &PATHS[usize::from(*choice) % PATHS.len()]);
     assert_eq!(record.get(field).map(walk).as_ref(), find(&tree, field));
     assert_json(edited.load(Selection::only(std::slice::from_ref(field)).without(into).of(record)));
-    for keep in [Keep::Every(true), Keep::Every(false), Keep::Only(vec![PATHS[2].clone()])] {
+    let pattern = PATTERNS[usize::from(data[0] ^ data[1]) % PATTERNS.len()].clone().generous();
+    assert_json(edited.load(Selection::only_matches([&pattern]).of(record)));
+    let rest = edited.load(Selection::all().without_matches(&pattern).of(record));
+    assert_json(rest);
+    assert!(Buffer::of(Selection::only_matches([&pattern]).of(rest)).value().is_empty(), "a match is left in {rest:?}");
+    for keep in [Keep::Every(true), Keep::Every(false), Keep::Only(vec![PATHS[2].clone().into()])] {
         let mut fanout = Fanout::instead_of(field, into, &keep);
         let found = fanout.find_array(record);
         assert_eq!(found.value.map(walk).as_ref(), find(&tree, field));

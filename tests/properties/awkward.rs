@@ -10,6 +10,7 @@ const KEYS: &[&[&str]] = &[
     &[r#""b""#],
     &[r#""c""#],
     &[r#""0""#],
+    &[r#""a.b""#],
     &[r#""x.é""#, r#""x.\u00E9""#],
     &[r#""q\"/""#, r#""q\u0022\/""#],
     &[r#""a-key-that-is-longer-than-a-word""#, r#""a-key-that-is-longer-than-a-wor\u0064""#],
@@ -72,6 +73,20 @@ pub fn tokens() -> impl Strategy<Value = Vec<String>> + Clone {
 
 pub fn object() -> impl Strategy<Value = Vec<String>> {
     object_of(tokens())
+}
+
+/// An object in which keys repeat at every depth, most of them on the way to an array or a string.
+pub fn repetitive() -> impl Strategy<Value = Vec<String>> {
+    let object = |value: BoxedStrategy<Vec<String>>| {
+        let member = (select(&KEYS[..2]).prop_flat_map(select), value);
+        let member = member.prop_map(|(key, value)| [vec![key.to_owned(), ":".to_owned()], value].concat());
+        vec(member, 2..5).prop_map(|members| enclosed("{", members, "}"))
+    };
+    let leaf =
+        select(&["[1,2]", "[3]", "[]", r#""x/y,z""#, r#""w""#, "null"][..]).prop_map(|text| vec![text.to_owned()]);
+    let inner = prop_oneof![leaf.clone(), object(leaf.clone().boxed())].boxed();
+    let listed = vec(inner.clone(), 1..3).prop_map(|items| enclosed("[", items, "]"));
+    object(prop_oneof![1 => leaf, 1 => listed, 4 => object(inner)].boxed())
 }
 
 fn object_of(value: impl Strategy<Value = Vec<String>>) -> impl Strategy<Value = Vec<String>> {

@@ -1,9 +1,9 @@
 //! What each built-in should make of a record, on serde_json's tree.
 
 use serde_json::{Map, Value, json};
-use unspool_sdk::Segment;
+use unspool_sdk::{Segment, Selector};
 
-use super::model::{Fails, get, path, selected, set, without};
+use super::model::{Fails, change_each, exactly, get, path, pattern, selected, set, without};
 
 pub type Made = Result<Vec<Value>, Fails>;
 
@@ -15,8 +15,8 @@ impl Options {
         self.0[name].as_str().map(path)
     }
 
-    fn paths(&self, name: &str) -> Option<Vec<Vec<Segment>>> {
-        Some(self.0[name].as_array()?.iter().map(|written| path(written.as_str().unwrap())).collect())
+    fn paths(&self, name: &str) -> Option<Vec<Vec<Selector>>> {
+        Some(self.0[name].as_array()?.iter().map(|written| pattern(written.as_str().unwrap())).collect())
     }
 
     fn is(&self, name: &str) -> bool {
@@ -33,7 +33,7 @@ impl Options {
         (field.clone(), self.path(into).unwrap_or(field))
     }
 
-    fn kept(&self, default: bool) -> Vec<Vec<Segment>> {
+    fn kept(&self, default: bool) -> Vec<Vec<Selector>> {
         let is_all = self.0["keep_parent_fields"].as_bool().unwrap_or(default);
         self.paths("keep_parent_fields").unwrap_or(if is_all { vec![Vec::new()] } else { Vec::new() })
     }
@@ -42,7 +42,7 @@ impl Options {
 /// The kept fields of `record`, with `piece` put `into` them.
 fn place(
     record: &Value,
-    kept: &[Vec<Segment>],
+    kept: &[Vec<Selector>],
     field: &[Segment],
     into: &[Segment],
     removes: bool,
@@ -50,12 +50,16 @@ fn place(
 ) -> Result<Value, Fails> {
     let is_from_scratch = kept.is_empty() && field.iter().all(|segment| segment.index().is_none());
     if field == into && get(record, field).is_some() && !is_from_scratch {
-        return Ok(selected(&set(record, field, piece)?, &[kept, &[field.to_vec()]].concat(), &[]));
+        return Ok(selected(&set(record, field, piece)?, &[kept, &[exactly(field)]].concat(), &[], false));
     }
-    set(&selected(record, kept, &Vec::from_iter((removes && field != into).then(|| field.to_vec()))), into, piece)
+    set(
+        &selected(record, kept, &Vec::from_iter((removes && field != into).then(|| exactly(field))), false),
+        into,
+        piece,
+    )
 }
 
-fn all() -> [Vec<Segment>; 1] {
+fn all() -> [Vec<Selector>; 1] {
     [Vec::new()]
 }
 
@@ -85,7 +89,7 @@ pub fn unroll(options: &Options, record: &Value) -> Made {
     };
     let one = |item: Option<&Value>, index: Value| {
         let made = if into.is_empty() {
-            let parent = selected(record, &kept, std::slice::from_ref(&field));
+            let parent = selected(record, &kept, &[exactly(&field)], false);
             merge(
                 &parent,
                 item.unwrap_or(&json!({})),
@@ -239,6 +243,7 @@ pub fn json_unroll(options: &Options, record: &Value) -> Made {
 pub fn unnest(options: &Options, record: &Value) -> Made {
     fn level(options: &Options, record: &Value, value: &Value, levels_left: u64) -> Made {
         let placed = set(record, &options.path("unnest_key").unwrap(), value)?;
+        let prefix = options.word("prefix", "");
         match (value, &options.0["expand_fields"]) {
             _ if levels_left == 0 => Ok(vec![placed]),
             (Value::Array(items), _) => Ok(items
@@ -246,11 +251,13 @@ pub fn unnest(options: &Options, record: &Value) -> Made {
                 .map(|item| level(options, record, item, levels_left - 1))
                 .collect::<Result<Vec<_>, _>>()?
                 .concat()),
-            (Value::Object(_), Value::String(_)) => Ok(vec![merge(&placed, value, "", "item")?]),
+            (Value::Object(_), Value::String(_)) => {
+                Ok(vec![merge(&placed, value, prefix, options.word("on_conflict", "error"))?])
+            }
             (Value::Object(_), Value::Array(names)) => {
                 let fields: Map<_, _> =
                     names.iter().flat_map(Value::as_str).map(|name| (name.to_owned(), value[name].clone())).collect();
-                Ok(vec![merge(&placed, &fields.into(), "", "item")?])
+                Ok(vec![merge(&placed, &fields.into(), prefix, options.word("on_conflict", "item"))?])
             }
             _ => Ok(vec![placed]),
         }
@@ -279,13 +286,17 @@ pub fn parse_json(options: &Options, record: &Value) -> Made {
 }
 
 pub fn fields(options: &Options, record: &Value) -> Made {
-    let kept = selected(record, &options.paths("keep").unwrap_or(all().to_vec()), &[]);
-    let mut record = selected(&kept, &all(), &options.paths("remove").unwrap_or_default());
+    let kept = selected(record, &options.paths("keep").unwrap_or(all().to_vec()), &[], true);
+    let mut record = selected(&kept, &all(), &options.paths("remove").unwrap_or_default(), true);
     for (old, new) in options.0["rename"].as_object().into_iter().flatten() {
-        let (old, new) = (path(old), path(new.as_str().unwrap()));
-        let Some(value) = get(&record, &old).cloned() else { continue };
-        record = without(&record, &old);
-        record = if get(&record, &new).is_some() { Err(Fails) } else { set(&record, &new, &value) }?;
+        let (old, new) = (pattern(old), pattern(new.as_str().unwrap()));
+        let shared = old.iter().rposition(|selector| selector.segment().is_none()).map_or(0, |last| last + 1);
+        let [from, to] =
+            [&old, &new].map(|whole| Vec::from_iter(whole[shared..].iter().flat_map(Selector::segment).cloned()));
+        change_each(&mut record, &old[..shared], &|parent| {
+            let (Some(value), rest) = (get(parent, &from), without(parent, &from)) else { return Ok(parent.clone()) };
+            if get(&rest, &to).is_some() { Err(Fails) } else { set(&rest, &to, value) }
+        })?;
     }
     Ok(vec![record])
 }

@@ -8,8 +8,8 @@ use unspool::{Input, Loader};
 
 use super::awkward::{self, PATHS};
 use super::check;
+use super::model::tree;
 use super::step_models::*;
-use crate::support::json_lines;
 
 /// Options with a value drawn for each name from its choices, of which null means "not set".
 fn options(choices: Value) -> impl Strategy<Value = Map<String, Value>> {
@@ -29,36 +29,27 @@ fn options(choices: Value) -> impl Strategy<Value = Map<String, Value>> {
     drawn.collect::<Vec<_>>().prop_map(|pairs| pairs.into_iter().filter(|(_, value)| !value.is_null()).collect())
 }
 
-/// Awkward records. In half, `a` holds a string of JSON. With `order_counts`, duplicate keys are
-/// resolved first, because the model puts their value in the first one's place, and we in the last's.
-fn records(order_counts: bool) -> impl Strategy<Value = Vec<String>> {
-    let plain = |text: String| serde_json::from_str::<Value>(&text).unwrap().to_string();
+/// Awkward records. In half, `a` holds a string of JSON or a list.
+fn records() -> impl Strategy<Value = Vec<String>> {
     let record = (awkward::object(), awkward::tokens(), 0..4_usize).prop_map(move |(record, inner, kind)| {
-        let quoted = json!(plain(inner.concat())).to_string();
+        let quoted = json!(tree(&inner.concat()).to_string()).to_string();
         let extra = [format!("\"a\":{quoted}"), format!("\"a\":[{0},{0}]", inner.concat())].into_iter().nth(kind);
         let (mut record, is_empty) = (record.concat(), record.len() == 2);
         record.insert_str(
             record.len() - 1,
             &extra.map_or(String::new(), |extra| if is_empty { extra } else { format!(",{extra}") }),
         );
-        if order_counts { plain(record) } else { record }
+        record
     });
+    let record = prop_oneof![2 => record, 1 => awkward::repetitive().prop_map(|tokens| tokens.concat())];
     vec((record, 1..3_usize), 1..25)
         .prop_map(|records| records.into_iter().flat_map(|(record, copies)| vec![record; copies]).collect())
 }
 
 /// `model` gives the output and the lines of the failed records.
 #[track_caller]
-fn compare(
-    kind: &str,
-    choices: Value,
-    has_duplicates: bool,
-    model: impl Fn(&Options, &[Value]) -> (Vec<Value>, Vec<u64>),
-) {
-    let records = any::<bool>().prop_flat_map(move |order_counts| {
-        (records(order_counts || !has_duplicates), Just(order_counts || !has_duplicates))
-    });
-    check(150, (options(choices), records), |(mut step, (records, order_counts))| {
+fn compare(kind: &str, choices: Value, model: impl Fn(&Options, &[Value]) -> (Vec<Value>, Vec<u64>)) {
+    check(200, (options(choices), records()), |(mut step, records)| {
         step.insert("type".to_owned(), json!(kind));
         let (step, input) = (Options(step.into()), records.join("\n"));
         // Contradictory options are refused, which `messages` tests.
@@ -68,12 +59,14 @@ fn compare(
         loaded
             .unwrap()
             .run([Input::bytes("in", input.as_bytes())])
+            .without_path_check()
             .dead_letters(&mut letters)
             .write_to(&mut output)
             .into_result()
             .unwrap();
-        let [output, letters] = [output, letters].map(|bytes| json_lines(str::from_utf8(&bytes).unwrap()));
-        let (expected, failed) = model(&step, &json_lines(&input));
+        let trees = |text: &[u8]| str::from_utf8(text).unwrap().lines().map(tree).collect::<Vec<_>>();
+        let (output, letters) = (trees(&output), trees(&letters));
+        let (expected, failed) = model(&step, &trees(input.as_bytes()));
         prop_assert_eq!(
             letters.iter().map(|letter| letter["line"].as_u64().unwrap()).collect::<Vec<_>>(),
             failed,
@@ -85,10 +78,8 @@ fn compare(
             "a crash: {:?}",
             letters
         );
-        prop_assert_eq!(&output, &expected);
-        if order_counts {
-            prop_assert_eq!(json!(output).to_string(), json!(expected).to_string());
-        }
+        // As text, so that the order of keys counts.
+        prop_assert_eq!(json!(output).to_string(), json!(expected).to_string());
         Ok(())
     });
 }
@@ -102,7 +93,7 @@ fn each(model: fn(&Options, &Value) -> Made) -> impl Fn(&Options, &[Value]) -> (
 }
 
 fn keep_choices() -> Value {
-    json!([null, true, true, false, ["b"], ["a", "c"], ["b.c", "a[1]"]])
+    json!([null, true, true, false, ["b"], ["a", "c"], ["b.c", "a[1]"], ["*.b", "a[*].a"], ["."]])
 }
 
 #[test]
@@ -113,32 +104,32 @@ fn unroll_matches_its_model() {
         json!({ "into": "path?" }),
         json!({ "into": ["."], "prefix": [null, "p\"", ""], "on_conflict": [null, "item", "parent"] }),
     ] {
-        compare("unroll", merge(&common, &extra, "", "error").unwrap(), true, each(unroll));
+        compare("unroll", merge(&common, &extra, "", "error").unwrap(), each(unroll));
     }
 }
 
 #[test]
 fn split_record_matches_its_model() {
     let choices = json!({ "key": "path", "destination_key": "path?", "keep_original_array": "bool", "ignore_if_missing": "bool", "ignore_if_empty": "bool" });
-    compare("split-record", choices, true, each(split_record));
+    compare("split-record", choices, each(split_record));
 }
 
 #[test]
 fn pivoter_matches_its_model() {
     let choices = json!({ "field": "path", "into": "path?", "remove_field": "bool", "copy_all_fields": "bool", "name_field": [null, "k", "b"], "on_missing": [null, "pass", "drop"] });
-    compare("pivoter", choices, false, each(pivoter));
+    compare("pivoter", choices, each(pivoter));
 }
 
 #[test]
 fn field_zip_matches_its_model() {
     let choices = json!({ "first": "path", "second": ["a", "b", "c", "a[0]"], "into": "path?", "values_only": "bool", "pad": "bool", "on_missing": [null, "pass"] });
-    compare("field-zip", choices, false, each(field_zip));
+    compare("field-zip", choices, each(field_zip));
 }
 
 #[test]
 fn path_unroll_matches_its_model() {
     let choices = json!({ "field": "path", "into": "path?", "separator": [null, ",", "\"", "\\\\", "é"], "file_field": [null, "b", "c"], "file_into": [null, "f"], "keep_parent_fields": keep_choices() });
-    compare("path-unroll", choices, true, each(path_unroll));
+    compare("path-unroll", choices, each(path_unroll));
 }
 
 #[test]
@@ -146,7 +137,6 @@ fn split_value_matches_its_model() {
     compare(
         "split-value",
         json!({ "field": "path", "into": "path?", "regex": [null, "[;/ ]", "é"], "keep_empty": "bool" }),
-        true,
         each(split_value),
     );
 }
@@ -156,15 +146,14 @@ fn json_unroll_matches_its_model() {
     compare(
         "json-unroll",
         json!({ "field": "path", "into": "path?", "path": [null, "a", "b", "[0]"], "new_path": [null, "a", "n.m"] }),
-        true,
         each(json_unroll),
     );
 }
 
 #[test]
 fn unnest_matches_its_model() {
-    let choices = json!({ "unnest_key": "path", "keep_empty": "bool", "expand_fields": [null, "all", ["a"], ["c", "new", "b"]], "recursive": "bool", "depth": [null, null, 1, 2, 3] });
-    compare("unnest", choices, true, each(unnest));
+    let choices = json!({ "unnest_key": "path", "keep_empty": "bool", "expand_fields": [null, "all", ["a"], ["c", "new", "b"]], "prefix": [null, null, null, "p"], "on_conflict": [null, null, null, "item", "parent", "error"], "recursive": "bool", "depth": [null, null, 1, 2, 3] });
+    compare("unnest", choices, each(unnest));
 }
 
 #[test]
@@ -172,21 +161,30 @@ fn parse_json_matches_its_model() {
     compare(
         "parse-json",
         json!({ "field": ["a", "a", "b", "a[0]"], "into": [null, ".", ".", "b", "a.b", "new"] }),
-        true,
         each(parse_json),
     );
 }
 
 #[test]
 fn fields_matches_its_model() {
-    let paths = json!([null, ["a"], ["b", "a.b", "/a/0"], ["a[1]", "c", "a[0]"], ["b.c.a", "b"]]);
-    let renames = json!([null, { "a": "z" }, { "b": "a.new", "c": "b" }, { "a.b": "b", "a[0]": "first" }]);
-    compare("fields", json!({ "keep": paths, "remove": paths, "rename": renames }), true, each(fields));
+    let paths = json!([
+        null,
+        ["a"],
+        ["b", "a.b", "/a/0"],
+        ["a[1]", "c", "a[0]"],
+        ["b.c.a", "b"],
+        ["a.b"],
+        ["a.b.a", "c.a"],
+        ["*.a", "b[*]"],
+        ["a[*].b", "a.*.a"]
+    ]);
+    let renames = json!([null, { "a": "z" }, { "b": "a.new", "c": "b" }, { "a.b": "b", "a[0]": "first" }, { "*.a": "*.b", "a[*].b": "a[*].n.m" }]);
+    compare("fields", json!({ "keep": paths, "remove": paths, "rename": renames }), each(fields));
 }
 
 #[test]
 fn join_records_matches_its_model() {
-    compare("join-records", json!({ "key": "path", "max_items": [null, 1, 2] }), true, |options, records| {
+    compare("join-records", json!({ "key": "path", "max_items": [null, 1, 2] }), |options, records| {
         (join_records(options, records), Vec::new())
     });
 }

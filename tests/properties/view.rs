@@ -6,7 +6,7 @@ use proptest::sample::select;
 use serde::de::IgnoredAny;
 use serde_json::{Value as Tree, json};
 use unspool_sdk::scan::{Checker, MAX_DEPTH, Verdict};
-use unspool_sdk::{Buffer, Fanout, Keep, KeyIndex, Path, Selection, Value};
+use unspool_sdk::{Buffer, Fanout, Keep, KeyIndex, Path, Pattern, Selection, Value};
 
 use super::awkward::{self, ANY_SPACE, PATHS};
 use super::{check, model};
@@ -180,6 +180,7 @@ fn paths_read_write_and_select_as_on_a_tree() {
         let (record, model) = (Value::from_text(&text, &mut buffer).unwrap(), serde_json::from_str(&text).unwrap());
         let paths: Vec<Path> = written.iter().map(|path| path.parse().unwrap()).collect();
         let segments: Vec<_> = paths.iter().map(|path| path.segments().to_vec()).collect();
+        let exact: Vec<_> = segments.iter().map(|path| model::exactly(path)).collect();
 
         prop_assert_eq!(record.get(&paths[0]).map(tree), model::get(&model, &segments[0]).cloned());
         let set = record.slot(&paths[0]).map(|slot| tree(edited.load(slot.with("new"))));
@@ -187,9 +188,43 @@ fn paths_read_write_and_select_as_on_a_tree() {
         if let Some(found) = record.get(&paths[0]) {
             prop_assert_eq!(edited.load(record.around(found).with(found)).json(), &text);
         }
-        prop_assert_eq!(tree(edited.load(Selection::only(&paths).of(record))), model::selected(&model, &segments, &[]));
+        prop_assert_eq!(
+            tree(edited.load(Selection::only(&paths).of(record))),
+            model::selected(&model, &exact, &[], false)
+        );
         let mut removal = paths.iter().fold(Selection::all(), Selection::without);
-        prop_assert_eq!(tree(edited.load(removal.of(record))), model::selected(&model, &[Vec::new()], &segments));
+        prop_assert_eq!(tree(edited.load(removal.of(record))), model::selected(&model, &[Vec::new()], &exact, false));
         Ok(())
     });
+}
+
+#[test]
+fn patterns_select_as_on_a_tree() {
+    let part = select(&[".a", ".a", ".b", ".b", ".*", "[*]", "[0]", r#"."a.b""#][..]);
+    let written = vec(vec(part, 1..4).prop_map(|parts| parts.concat()), 1..4);
+    let record = prop_oneof![awkward::object(), awkward::repetitive()];
+    check(20_000, (record, written, any::<bool>()), |(tokens, written, is_generous)| {
+        let (text, mut buffer) = (tokens.concat(), Buffer::default());
+        let (record, model) = (Value::from_text(&text, &mut buffer).unwrap(), model::tree(&text));
+        let patterns = written.iter().map(|pattern| pattern.parse::<Pattern>().unwrap());
+        let patterns: Vec<_> = patterns.map(|pattern| if is_generous { pattern.generous() } else { pattern }).collect();
+        let selectors: Vec<_> = written.iter().map(|pattern| model::pattern(pattern)).collect();
+        let of = |mut selection: Selection| model::tree(Buffer::of(selection.of(record)).value().json()).to_string();
+
+        let kept = model::selected(&model, &selectors, &[], is_generous);
+        prop_assert_eq!(of(Selection::only_matches(&patterns)), kept.to_string());
+        let rest = model::selected(&model, &[Vec::new()], &selectors, is_generous);
+        prop_assert_eq!(of(patterns.iter().fold(Selection::all(), Selection::without_matches)), rest.to_string());
+        Ok(())
+    });
+}
+
+#[test]
+fn halves_of_surrogate_pairs_are_equal_only_to_themselves() {
+    let objects = [r#"{"\ud800":0}"#, r#"{"\ud801":0}"#, r#"{"\ufffd":0}"#, r#"{"a":"\udc00"}"#, r#"{"a":"\udc01"}"#];
+    for (left, right) in objects.iter().flat_map(|left| objects.iter().map(move |right| (left, right))) {
+        let (mut ours, mut theirs, respelt) = (Buffer::default(), Buffer::default(), right.replace('d', "D"));
+        let same = Value::from_text(left, &mut ours).unwrap().same_as(Value::from_text(&respelt, &mut theirs).unwrap());
+        assert_eq!(same, left == right, "{left} {right}");
+    }
 }

@@ -95,6 +95,15 @@ impl Running {
         memory_of(&self.child, field)
     }
 
+    /// Waits until it has a file open in `folder`, with a name or without.
+    #[cfg(target_os = "linux")]
+    pub fn wait_for_open_file_in(&self, folder: &super::Folder) {
+        let open = || fs::read_dir(format!("/proc/{}/fd", self.child.id())).unwrap().flatten();
+        let is_there =
+            |link: fs::DirEntry| fs::read_link(link.path()).is_ok_and(|file| file.starts_with(folder.path("")));
+        eventually("a file is open", || open().any(is_there).then_some(()));
+    }
+
     /// Waits for it to end by itself, with its input still open.
     pub fn ended(mut self) -> Finished {
         let status = eventually("the process ends", || self.child.try_wait().unwrap());

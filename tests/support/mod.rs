@@ -8,9 +8,11 @@ pub mod wat;
 
 use std::io::Write;
 use std::path::Path;
+use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 use std::{fs, thread};
 
+use regex::Regex;
 use serde_json::Value;
 use unspool::{Input, Loader};
 
@@ -51,6 +53,12 @@ pub fn json_lines(text: &str) -> Vec<Value> {
     text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 }
 
+/// Dead letters without what differs from run to run, or from build to build.
+pub fn unstamped(letters: &str) -> String {
+    static STAMP: LazyLock<Regex> = LazyLock::new(|| Regex::new(r#","time":"[^"]+","pipeline":"\w+""#).unwrap());
+    STAMP.replace_all(letters, "").into_owned()
+}
+
 pub fn gzip(bytes: &[u8]) -> Vec<u8> {
     let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
     encoder.write_all(bytes).unwrap();
@@ -63,6 +71,7 @@ pub fn process(manifest: &str, input: &str) -> (String, Vec<Value>) {
     let (mut output, mut letters) = (Vec::new(), Vec::new());
     pipeline
         .run([Input::bytes("input", input.as_bytes())])
+        .without_path_check()
         .dead_letters(&mut letters)
         .write_to(&mut output)
         .into_result()

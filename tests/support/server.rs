@@ -26,7 +26,10 @@ pub struct Reply {
 
 impl Server {
     pub fn start(folder: &Folder, args: &[&str]) -> Self {
-        let process = folder.start(&[&["serve", "--listen", "127.0.0.1:0"], args].concat());
+        Self::of(folder.start(&[&["serve", "--listen", "127.0.0.1:0"], args].concat()))
+    }
+
+    pub fn of(process: Running) -> Self {
         let line = process.logged("listening on http://");
         let address = line.split_once("http://").unwrap().1.split('"').next().unwrap().to_owned();
         let agent = Agent::config_builder().http_status_as_error(false).proxy(None).build().into();

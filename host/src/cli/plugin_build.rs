@@ -181,7 +181,7 @@ fn run(command: &mut Command, remedy: &str) -> Result<String> {
 
 /// By rename, so that a pipeline watching the file never sees half of it.
 fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let mut file = crate::output::OutputFile::create(path)?;
+    let mut file = crate::output::OutputFile::create(path, crate::output::Compression::None)?;
     file.write_all(bytes)?;
     file.commit()
 }

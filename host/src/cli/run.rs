@@ -14,7 +14,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use super::args::RunArgs;
 use super::files::{InputFiles, identity_of, is_same_file};
 use super::{Exit, logging, signals, summary};
-use crate::output::{DeadLetterFile, OutputFile};
+use crate::output::{Compression, DeadLetterFile, OutputFile};
 use crate::{Error, LivePipeline, Outcome, Watcher};
 
 /// A run that is over sooner shows no progress bar.
@@ -25,6 +25,8 @@ const GRACE: Duration = Duration::from_secs(1);
 
 pub fn run(args: RunArgs) -> Result<(), Exit> {
     let loader = args.pipeline.loader()?;
+    let output_path = args.output.as_deref().filter(|path| *path != Path::new("-"));
+    let compression = output_path.map_or(Ok(Compression::None), Compression::of).map_err(Exit::usage)?;
     let watcher = args.watch.then(|| Watcher::start(loader.clone())).transpose()?;
     let pipeline = watcher
         .as_ref()
@@ -34,7 +36,6 @@ pub fn run(args: RunArgs) -> Result<(), Exit> {
     let interruption = Arc::new(Interruption::default());
     let signalled = interruption.clone();
     signals::handle(watcher, move |signal| signalled.raise(signal))?;
-    let output_path = args.output.as_deref().filter(|path| *path != Path::new("-"));
     if let Some(path) = output_path.filter(|path| files.found_in_a_folder(identity_of(path))) {
         let message = format!(
             "{} is in an input folder, so an earlier output would be read as input; move it, or write elsewhere",
@@ -43,11 +44,13 @@ pub fn run(args: RunArgs) -> Result<(), Exit> {
         return Err(Exit::usage(message));
     }
     let mut output = match output_path {
-        Some(path) => OutputFile::create(path).with_context(|| format!("cannot write {}", path.display()))?,
+        Some(path) => {
+            OutputFile::create(path, compression).with_context(|| format!("cannot write {}", path.display()))?
+        }
         None => OutputFile::stdout()?,
     };
-    if let Some(path) = output.temporary_path() {
-        interruption.temporary.get_or_init(|| path.to_owned());
+    if output.is_atomic() {
+        interruption.temporary.get_or_init(|| output.temporary_path().map(Path::to_owned));
     }
     if files.include(output.written_in_place()) {
         return Err(Exit::usage("the output is redirected to an input; use `-o`, which replaces a file safely"));
@@ -75,8 +78,10 @@ pub fn run(args: RunArgs) -> Result<(), Exit> {
     let result = result
         .and_then(|()| letters.as_mut().map_or(Ok(()), Write::flush).map_err(Error::DeadLetters))
         .and_then(|()| if interruption.is_raised.load(Relaxed) { Err(Error::Cancelled) } else { Ok(()) });
+    let replaced_input = output_path.filter(|path| files.include(identity_of(path)));
+    let loss = replaced_input.zip(report.unmatched().find(|(_, path)| path.has_losses));
     let result = match result {
-        Ok(()) => output.commit().map_err(Error::Output),
+        Ok(()) if loss.is_none() => output.commit().map_err(Error::Output),
         stopped => {
             drop(output);
             stopped
@@ -90,9 +95,16 @@ pub fn run(args: RunArgs) -> Result<(), Exit> {
         logging::say(&summary::table(&report, started.elapsed()));
     }
     if !args.quiet
-        && let Some(line) = summary::closing_line(&report, letter_path.as_deref(), result.is_ok())
+        && let Some(line) = summary::closing_line(&report, letter_path.as_deref(), result.as_ref().err())
     {
         logging::say(&line);
+    }
+    if let (Ok(()), Some((input, (step, path)))) = (&result, loss) {
+        let input = input.display();
+        return Err(anyhow!(
+            "{input} is left as it was: step `{step}` dropped records or fields, and {path}\nIf that is as it should be, write to another file."
+        )
+        .into());
     }
     result.map_err(|error| match error {
         Error::Cancelled => interruption.exit(),
@@ -134,7 +146,8 @@ fn open_dead_letters(
 struct Interruption {
     is_raised: AtomicBool,
     signal: OnceLock<i32>,
-    temporary: OnceLock<PathBuf>,
+    /// Set if the output replaces a file: the name that it has meanwhile, if it has one.
+    temporary: OnceLock<Option<PathBuf>>,
 }
 
 impl Interruption {
@@ -148,7 +161,7 @@ impl Interruption {
     fn exit(&self) -> ! {
         let signal = self.signal.get().copied().unwrap_or_default();
         let fate = self.temporary.get().map_or("the output is incomplete", |temporary| {
-            std::fs::remove_file(temporary).ok();
+            temporary.iter().for_each(|path| drop(std::fs::remove_file(path)));
             "the output file is as it was"
         });
         logging::last_words(&format!("interrupted by {}; {fate}", signals::name(signal)));

@@ -79,7 +79,11 @@ fn run_case(case: &Path, args: &TestArgs) -> anyhow::Result<&'static str> {
         args.plugins.apply(Loader::from_file(case.join(PIPELINE))).deterministic().with_dead_letters().load()?;
     let input = fs::read(case.join(INPUT)).with_context(|| format!("cannot read {INPUT}"))?;
     let (mut output, mut errors) = (Vec::new(), Vec::new());
-    let run = pipeline.run([Input::bytes(INPUT, &input)]).threads(NonZeroUsize::MIN).dead_letters(&mut errors);
+    let run = pipeline
+        .run([Input::bytes(INPUT, &input)])
+        .threads(NonZeroUsize::MIN)
+        .without_path_check()
+        .dead_letters(&mut errors);
     match run.write_to(&mut output).result {
         Err(Error::Stopped(failure)) => writeln!(errors, "{}", serde_json::to_string(&failure)?)?,
         other => other?,

@@ -5,16 +5,21 @@ use std::path::Path;
 use std::time::Duration;
 
 use crate::printable::Printable;
-use crate::{Reasons, Report, StepReport};
+use crate::{Error, Reasons, Report, StepReport};
 
 const REASONS_SHOWN: usize = 3;
 
-/// What the user must hear of, if there is anything. After a stop only dead letters are certain:
-/// other threads will have counted records that came later.
-pub fn closing_line(report: &Report, dead_letters: Option<&Path>, is_complete: bool) -> Option<String> {
+/// What the user must hear of, if there is anything. After a stop the counts are left out: other threads
+/// will have counted records that came later.
+pub fn closing_line(report: &Report, dead_letters: Option<&Path>, error: Option<&Error>) -> Option<String> {
+    let is_complete = matches!(error, None | Some(Error::MisspeltPath { .. }));
     let steps = report.steps.iter().filter(|_| is_complete);
     let mut parts: Vec<_> =
         steps.filter_map(|step| Some(format!("{}: {}", Printable(&step.id), remarks(step)?))).collect();
+    if let Some(Error::Stopped(failure)) = error {
+        let causes = report.unmatched().filter(|(step, path)| *step == failure.step && path.is_misspelt);
+        parts.extend(causes.map(|(step, path)| format!("{}: {path}", Printable(step))));
+    }
     if let Some(path) = dead_letters.filter(|_| report.dead_letters > 0) {
         parts.push(format!(
             "{} in {}",
@@ -27,13 +32,14 @@ pub fn closing_line(report: &Report, dead_letters: Option<&Path>, is_complete: b
     (!parts.is_empty()).then(|| format!("unspool: {totals}{}", parts.join("; ")))
 }
 
-/// A step's failures, skips and notes, with their reasons.
+/// A step's failures, skips and notes, with their reasons, and the paths that it never found.
 pub fn remarks(step: &StepReport) -> Option<String> {
     let kinds = [(&step.failed, "failed"), (&step.skipped, "made no output"), (&step.noted, "went on with a note")];
     let parts: Vec<_> = kinds
         .into_iter()
         .filter(|(reasons, _)| reasons.total() > 0)
         .map(|(reasons, what)| listed(reasons, what))
+        .chain(step.unmatched.iter().map(ToString::to_string))
         .collect();
     (!parts.is_empty()).then(|| parts.join(", "))
 }

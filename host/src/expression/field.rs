@@ -2,7 +2,9 @@
 
 use cel::IdedExpr;
 use cel::common::ast::{Expr, LiteralValue, operators};
-use unspool_sdk::{Segment, Value};
+use unspool_sdk::{Segment, Selector, Value};
+
+use crate::unmatched::{ReadPath, Usage};
 
 const WHOLE_RECORD: &str = "record";
 
@@ -41,6 +43,13 @@ impl Field {
     pub fn then(mut self, segment: Segment) -> Self {
         self.segments.push(segment);
         self
+    }
+
+    pub fn read(&self) -> ReadPath {
+        let is_in_record = self.segments[0].key() == Some(WHOLE_RECORD);
+        let spelling = |skipped| self.segments.iter().skip(skipped).cloned().map(Selector::One).collect();
+        let spellings = (0..=usize::from(is_in_record)).rev().map(spelling).collect();
+        ReadPath { spellings, usage: if self.segments.len() == 1 { Usage::Word } else { Usage::Read } }
     }
 
     /// For messages.

@@ -11,10 +11,12 @@ use super::program::Program;
 use super::scope::Scope;
 use super::tree::as_call;
 use super::{BadExpression, cannot_evaluate, parse};
+use crate::unmatched::ReadPath;
 
 pub struct Formula {
     source: String,
     part: Part,
+    reads: Vec<ReadPath>,
 }
 
 enum Part {
@@ -37,7 +39,12 @@ enum Part {
 
 impl Formula {
     pub fn compile(source: &str) -> Result<Self, BadExpression> {
-        Ok(Self { source: source.to_owned(), part: Part::of(&parse(source)?, &[])? })
+        let tree = parse(source)?;
+        Ok(Self { source: source.to_owned(), part: Part::of(&tree, &[])?, reads: super::reads::of(&tree) })
+    }
+
+    pub fn reads(&self) -> Vec<ReadPath> {
+        self.reads.clone()
     }
 
     /// Returns a note if it wrote null for a field that the record lacks: that may be a misspelling, or

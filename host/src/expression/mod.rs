@@ -10,6 +10,7 @@ mod field;
 mod formula;
 mod parse;
 mod program;
+mod reads;
 mod rewrite;
 mod scope;
 mod set;
@@ -23,6 +24,8 @@ use parse::parse;
 use program::Program;
 use scope::Scope;
 pub use set::set_step;
+
+use crate::unmatched::ReadPath;
 
 /// What is wrong with an expression.
 pub struct BadExpression {
@@ -41,11 +44,17 @@ impl From<String> for BadExpression {
 pub struct Condition {
     source: String,
     program: Program,
+    reads: Vec<ReadPath>,
 }
 
 impl Condition {
     pub fn compile(source: &str) -> Result<Self, BadExpression> {
-        Ok(Self { source: source.to_owned(), program: Program::condition(&parse(source)?, &[])? })
+        let tree = parse(source)?;
+        Ok(Self { source: source.to_owned(), program: Program::condition(&tree, &[])?, reads: reads::of(&tree) })
+    }
+
+    pub fn reads(&self) -> Vec<ReadPath> {
+        self.reads.clone()
     }
 
     /// What a null leaves undecided is not true. Any other error fails the record.

@@ -3,10 +3,10 @@
 use std::thread;
 
 use cel::IdedExpr;
-use cel::common::ast::{EntryExpr, Expr, MapExpr, StructExpr};
 
 use super::BadExpression;
 use super::environment::environment;
+use super::tree::parts;
 
 const MAX_LENGTH: usize = 16 << 10;
 
@@ -14,7 +14,8 @@ const MAX_LENGTH: usize = 16 << 10;
 const MAX_DEPTH: u16 = 128;
 
 /// The parser applies its limit to a row of operators only after it has built a tree as deep as the row is long.
-const PARSER_STACK: usize = 512 << 20;
+const STACK_PER_BYTE: usize = 32 << 10;
+const LEAST_STACK: usize = 32 << 20;
 
 pub fn parse(source: &str) -> Result<IdedExpr, BadExpression> {
     if source.len() > MAX_LENGTH {
@@ -26,7 +27,7 @@ pub fn parse(source: &str) -> Result<IdedExpr, BadExpression> {
     };
     thread::scope(|scope| {
         let parser = thread::Builder::new()
-            .stack_size(PARSER_STACK)
+            .stack_size(LEAST_STACK + STACK_PER_BYTE * source.len())
             .spawn_scoped(scope, parse_shallow)
             .map_err(|error| error.to_string())?;
         parser.join().unwrap_or_else(|_| Err("this is not a CEL expression".to_owned().into()))
@@ -38,21 +39,7 @@ fn too_deep() -> BadExpression {
 }
 
 fn depth(tree: &IdedExpr) -> usize {
-    let parts: Vec<&IdedExpr> = match &tree.expr {
-        Expr::Call(call) => call.target.as_deref().into_iter().chain(&call.args).collect(),
-        Expr::Select(select) => vec![&select.operand],
-        Expr::List(list) => list.elements.iter().collect(),
-        Expr::Comprehension(each) => vec![&each.iter_range, &each.loop_step],
-        Expr::Map(MapExpr { entries }) | Expr::Struct(StructExpr { entries, .. }) => {
-            let parts = entries.iter().flat_map(|entry| match &entry.expr {
-                EntryExpr::MapEntry(entry) => vec![&entry.key, &entry.value],
-                EntryExpr::StructField(field) => vec![&field.value],
-            });
-            parts.collect()
-        }
-        Expr::Ident(_) | Expr::Literal(_) | Expr::Unspecified => Vec::new(),
-    };
-    1 + parts.into_iter().map(depth).max().unwrap_or(0)
+    1 + parts(tree).into_iter().map(depth).max().unwrap_or(0)
 }
 
 fn parse_tree(source: &str) -> Result<IdedExpr, BadExpression> {

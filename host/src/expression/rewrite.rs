@@ -16,7 +16,8 @@ use super::tree::{all, as_call, call, literal, node};
 
 const COMPARISONS: &[&str] = &[EQUALS, NOT_EQUALS, LESS, LESS_EQUALS, GREATER, GREATER_EQUALS, IN];
 const CONNECTIVES: &[&str] = &[LOGICAL_AND, LOGICAL_OR, LOGICAL_NOT];
-const TYPE_NAMES: &[&str] = &["bool", "bytes", "double", "int", "list", "map", "null_type", "string", "type", "uint"];
+pub const TYPE_NAMES: &[&str] =
+    &["bool", "bytes", "double", "int", "list", "map", "null_type", "string", "type", "uint"];
 
 /// A guard repeats what it guards, so guards within guards could multiply without end.
 const MAX_PARTS: usize = 50_000;

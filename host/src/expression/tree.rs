@@ -2,7 +2,7 @@
 
 use cel::IdedExpr;
 use cel::common::ast::operators::{CONDITIONAL, LOGICAL_AND, NOT_EQUALS};
-use cel::common::ast::{CallExpr, Expr, LiteralValue};
+use cel::common::ast::{CallExpr, EntryExpr, Expr, LiteralValue, MapExpr, StructExpr};
 
 /// The operator or function and its arguments, unless it is a method.
 pub fn as_call(expression: &IdedExpr) -> Option<(&str, &[IdedExpr])> {
@@ -34,4 +34,21 @@ pub fn call(function: &str, args: impl IntoIterator<Item = IdedExpr>) -> IdedExp
 
 pub fn all(tests: Vec<IdedExpr>) -> IdedExpr {
     tests.into_iter().reduce(|left, right| call(LOGICAL_AND, [left, right])).unwrap_or_else(|| literal(true))
+}
+
+pub fn parts(tree: &IdedExpr) -> Vec<&IdedExpr> {
+    match &tree.expr {
+        Expr::Call(call) => call.target.as_deref().into_iter().chain(&call.args).collect(),
+        Expr::Select(select) => vec![&select.operand],
+        Expr::List(list) => list.elements.iter().collect(),
+        Expr::Comprehension(each) => vec![&each.iter_range, &each.loop_step],
+        Expr::Map(MapExpr { entries }) | Expr::Struct(StructExpr { entries, .. }) => {
+            let parts = entries.iter().flat_map(|entry| match &entry.expr {
+                EntryExpr::MapEntry(entry) => vec![&entry.key, &entry.value],
+                EntryExpr::StructField(field) => vec![&field.value],
+            });
+            parts.collect()
+        }
+        Expr::Ident(_) | Expr::Literal(_) | Expr::Unspecified => Vec::new(),
+    }
 }

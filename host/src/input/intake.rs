@@ -1,16 +1,14 @@
 //! Where the parser puts what it finds: records, and failures under the pipeline's policy.
 
-use std::collections::HashMap;
-use std::sync::Arc;
-
 use bytesize::ByteSize;
 use unspool_sdk::scan::{Checker, Passed};
 use unspool_sdk::{Buffer, Json, Path};
 
 use super::InputSettings;
 use crate::batch::{Address, Batch, BatchBuf, Origin, Tag};
-use crate::failure::{FileNames, INPUT_STEP, Incident, OnError, Payload};
+use crate::failure::{INPUT_STEP, Incident, Letterhead, OnError, Payload};
 use crate::report::StepReport;
+use crate::stamp::Entries;
 
 /// What the parser needs to know of the run.
 #[derive(Clone, Copy)]
@@ -19,9 +17,9 @@ pub struct Context<'a> {
     pub raw_field: Option<&'a Path>,
     pub record_size: ByteSize,
     pub on_error: OnError,
-    pub files: &'a FileNames,
+    pub letterhead: Letterhead<'a>,
     /// When the input is dead letters: where each step takes its records in.
-    pub replay: Option<&'a HashMap<Arc<str>, Address>>,
+    pub replay: Option<&'a Entries>,
 }
 
 /// The records of one chunk.
@@ -116,7 +114,7 @@ impl Intake {
         Incident { step: INPUT_STEP, reason, origin, emitted: 0 }.fail(
             context.on_error,
             payload,
-            context.files,
+            context.letterhead,
             &mut self.batch,
         );
     }
@@ -124,7 +122,7 @@ impl Intake {
     /// Stops the run, whatever the policy.
     pub(super) fn abort(&mut self, context: &Context, reason: &str, origin: Origin) {
         self.count_failure(reason);
-        Incident { step: INPUT_STEP, reason, origin, emitted: 0 }.abort(context.files, &mut self.batch);
+        Incident { step: INPUT_STEP, reason, origin, emitted: 0 }.abort(context.letterhead, &mut self.batch);
     }
 
     #[cold]

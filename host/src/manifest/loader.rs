@@ -19,6 +19,7 @@ use super::{LoadError, Sources, StepType, inline, settings, yaml};
 use crate::limits::{DEFAULT_RECORD_SIZE, Limits};
 use crate::pipeline::{Plan, PluginUse};
 use crate::plugin::Permissions;
+use crate::stamp::Stamp;
 use crate::{InputSettings, OnError, Pipeline};
 
 const MAX_MANIFEST_SIZE: ByteSize = ByteSize::mib(1);
@@ -73,7 +74,8 @@ impl Loader {
         self
     }
 
-    /// Gives plugins a fixed clock and fixed randomness, as snapshot tests need.
+    /// Gives plugins a fixed clock and fixed randomness, and leaves the time and hashes out of dead letters, as
+    /// snapshot tests need.
     pub fn deterministic(mut self) -> Self {
         self.permissions.deterministic = true;
         self
@@ -219,7 +221,20 @@ impl Loader {
         let digest = hex::encode(Sha256::digest(format!("{printed}{hashes}{input:?}{on_error:?}")));
         let record_size = settings::record_size(keys)?.unwrap_or(DEFAULT_RECORD_SIZE);
         let raw_field = input.raw_field.as_deref().map(|name| unspool_sdk::Segment::of_key(name).into());
-        Ok(Plan { stages, entries, input, raw_field, record_size, on_error, dead_letter, plugins, printed, digest })
+        let stamp = (!self.permissions.deterministic).then(|| Stamp::new(&digest, &entries));
+        Ok(Plan {
+            stages,
+            entries,
+            stamp,
+            input,
+            raw_field,
+            record_size,
+            on_error,
+            dead_letter,
+            plugins,
+            printed,
+            digest,
+        })
     }
 }
 

@@ -8,6 +8,7 @@ mod node;
 mod options;
 mod printed;
 mod problem;
+mod reads;
 mod schema;
 mod settings;
 mod sources;

@@ -53,8 +53,16 @@ impl Node {
         LoadError::at(&self.place, message)
     }
 
+    /// `true`, `false` or `null`, if it is one of YAML's spellings of that.
+    pub fn keyword(&self) -> Option<&'static str> {
+        match &self.shape {
+            Shape::Scalar(text, Style::Plain | Style::Inline) => keyword(text),
+            _ => None,
+        }
+    }
+
     pub fn is_null(&self) -> bool {
-        matches!(&self.shape, Shape::Scalar(text, Style::Plain) if matches!(text.as_str(), "" | "~" | "null"))
+        matches!(&self.shape, Shape::Scalar(text, Style::Plain) if text.is_empty() || keyword(text) == Some("null"))
     }
 
     pub fn as_text(&self) -> Option<&str> {
@@ -74,10 +82,7 @@ impl Node {
     }
 
     pub fn boolean(&self) -> Result<bool, LoadError> {
-        match &self.shape {
-            Shape::Scalar(text, Style::Plain | Style::Inline) if let Ok(truth) = text.parse() => Ok(truth),
-            _ => Err(self.unexpected("true or false")),
-        }
+        self.keyword().and_then(|word| word.parse().ok()).ok_or_else(|| self.unexpected("true or false"))
     }
 
     /// The items of a list. Anything else is a list of one.
@@ -104,5 +109,15 @@ impl Node {
             Shape::Map(_) => "a map".to_owned(),
         };
         self.error(format!("expected {expected}, found {found}"))
+    }
+}
+
+/// What `text` means without quotes, by YAML 1.2's core schema, if that is a boolean or null.
+pub fn keyword(text: &str) -> Option<&'static str> {
+    match text {
+        "true" | "True" | "TRUE" => Some("true"),
+        "false" | "False" | "FALSE" => Some("false"),
+        "null" | "Null" | "NULL" | "~" => Some("null"),
+        _ => None,
     }
 }

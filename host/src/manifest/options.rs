@@ -4,7 +4,7 @@
 use std::borrow::Cow;
 
 use serde_json::Value as Json;
-use unspool_sdk::Path;
+use unspool_sdk::{Path, Pattern};
 
 use super::LoadError;
 use super::keys::{Entry, Keys, same_name, strings, suggest};
@@ -110,23 +110,27 @@ fn scalar(node: &Node, text: &str, style: Style, form: Form) -> Option<Result<St
         && text.starts_with(|first: char| first == '-' || first.is_ascii_digit())
         && serde_json::from_str::<serde::de::IgnoredAny>(text).is_ok();
     let json = match form.kind {
-        "boolean" | "any" if is_bare && matches!(text, "true" | "false") => text.to_owned(),
+        "boolean" | "any" if let Ok(truth) = node.boolean() => truth.to_string(),
+        "string" if form.schema["format"] == "cel" => Json::from(node.keyword().unwrap_or(text)).to_string(),
         "any" if node.is_null() => "null".to_owned(),
         "integer" if is_number && !text.contains(['.', 'e', 'E']) => return Some(bounded(node, text, form)),
         "number" | "any" if is_number => return Some(bounded(node, text, form)),
         "string" if !form.choices().is_empty() => {
             Json::from(form.choices().into_iter().find(|choice| same_name(choice, text))?).to_string()
         }
-        "string"
-            if form.schema["format"] == "path"
-                && let Err(cause) = text.parse::<Path>() =>
-        {
-            return Some(Err(node.error(cause)));
-        }
+        "string" if let Some(cause) = bad_path(text, form.schema) => return Some(Err(node.error(cause))),
         "string" | "any" => Json::from(text).to_string(),
         _ => return None,
     };
     Some(Ok(json))
+}
+
+fn bad_path(text: &str, schema: &Json) -> Option<String> {
+    match (schema["format"] == "path", schema["x-wildcards"] == true) {
+        (false, _) => None,
+        (true, false) => text.parse::<Path>().err(),
+        (true, true) => text.parse::<Pattern>().err(),
+    }
 }
 
 fn bounded(node: &Node, number: &str, form: Form) -> Result<String, LoadError> {

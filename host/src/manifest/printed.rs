@@ -5,6 +5,7 @@ use std::fmt::Write;
 use serde_json::Value as Json;
 
 use super::keys::{Entry, Keys};
+use super::node::keyword;
 use super::{LoadError, options};
 
 #[derive(Default)]
@@ -56,5 +57,5 @@ fn plain(json: &str) -> &str {
     let word = json.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(json);
     let is_simple = word.starts_with(char::is_alphabetic)
         && word.chars().all(|character| character.is_alphanumeric() || "_-./".contains(character));
-    if is_simple && !matches!(word, "true" | "false" | "null") { word } else { json }
+    if is_simple && keyword(word).is_none() { word } else { json }
 }

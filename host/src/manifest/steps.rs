@@ -1,13 +1,16 @@
 //! Turns a manifest's steps, which nest, into a flat list of stages with addresses.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
+
+use sha2::{Digest, Sha256};
 
 use super::catalog::{self, Catalog, Kind};
 use super::keys::{Entry, Keys, peek, same_name};
 use super::node::{Node, Shape};
 use super::printed::Printed;
+use super::reads::ReadsBuilder;
 use super::schema::{SCHEMA, is_setting};
 use super::{LoadError, options, settings, table_function};
 use crate::OnError;
@@ -15,8 +18,10 @@ use crate::batch::Address;
 use crate::expression::{BadExpression, Condition, Formula, set_step};
 use crate::failure::INPUT_STEP;
 use crate::limits::{Limits, MAX_STEPS};
+use crate::log::StepLog;
 use crate::pipeline::{Guard, Otherwise, StagePlan, Test};
 use crate::plugin::Plugin;
+use crate::stamp::Entries;
 
 /// What a step takes from the pipeline, or from the `if` around it.
 #[derive(Clone, Copy)]
@@ -34,7 +39,7 @@ pub struct Planner<'a> {
     /// Ids that steps give themselves, which default ids must avoid.
     pub reserved_ids: HashSet<String>,
     pub stages: Vec<StagePlan>,
-    pub entries: HashMap<Arc<str>, Address>,
+    pub entries: Entries,
     pub printed: Printed,
 }
 
@@ -63,7 +68,7 @@ impl Planner<'_> {
     }
 
     fn add(&mut self, step: &Node, kind: &Node, outer: Scope) -> Result<(), LoadError> {
-        if self.entries.len() == MAX_STEPS {
+        if self.entries.addresses.len() == MAX_STEPS {
             return Err(kind.error(format!("a pipeline may have at most {MAX_STEPS} steps")));
         }
         let written = kind.text()?;
@@ -73,7 +78,7 @@ impl Planner<'_> {
                 .names()
                 .find(|name| same_name(name, written))
                 .map_or_else(|| catalog::stem(Path::new(written)), str::to_owned);
-            return self.claim_id(peek(step, &["id", "name"]), &name).map(drop);
+            return self.claim_id(peek(step, &["id", "name"]), &name, "").map(drop);
         }
         // A plugin describes itself under the step's limits, so these are read before its options can be.
         let limits = settings::limits(
@@ -88,8 +93,10 @@ impl Planner<'_> {
         let keys = Keys::read(step, &[&SCHEMA["settings"], schema], &format!("`{name}`"))?;
         let on_error = settings::on_error(&keys, self.has_dead_letters)?.unwrap_or(outer.on_error);
         let index = self.stages.len();
+        let id = self.claim_id(keys.get("id"), name, &behaviour(&keys)?)?;
         let mut stage = StagePlan {
-            id: self.claim_id(keys.get("id"), name)?,
+            crashes: StepLog::new(&id),
+            id,
             kind: name.to_owned(),
             comment: keys.get("comment").map(Node::text).transpose()?.map(str::to_owned),
             guards: self.guards(&keys, on_error, address(index + 1))?,
@@ -97,42 +104,61 @@ impl Planner<'_> {
             is_stateful: false,
             on_error,
             next: address(index + 1),
+            inner_stages: 0,
+            reads: Vec::new(),
         };
         self.printed.step(&keys, if same_name(name, written) { name } else { written }, &stage.id, outer.depth)?;
+        let mut reads = ReadsBuilder::default();
+        reads.extend(stage.guards.iter().flat_map(|guard| guard.test.reads()));
+        let condition = |reads: &mut ReadsBuilder| {
+            expression(keys.required("condition"), Condition::compile).inspect(|test| reads.extend(test.reads()))
+        };
         match (&resolved, name) {
-            (Kind::Plugin(plugin), _) => configure(&mut stage, plugin, &keys, kind, Scope { limits, ..outer })?,
+            (Kind::Plugin(plugin), _) => {
+                configure(&mut stage, &mut reads, plugin, &keys, kind, Scope { limits, ..outer })?;
+            }
             (_, "set") => {
                 let formula = expression(keys.required("value"), Formula::compile)?;
+                reads.extend(formula.reads());
                 stage.step = Some(set_step(keys.required("field").parse(str::parse)?, formula));
             }
             (_, "drop") => stage.guards.push(Guard {
-                test: Test::IsNotTrue(expression(keys.required("condition"), Condition::compile)?),
+                test: Test::IsNotTrue(condition(&mut reads)?),
                 otherwise: Otherwise::Skip("dropped".to_owned()),
             }),
-            _ => return self.add_if(stage, &keys, Scope { on_error, limits, depth: outer.depth + 1 }),
+            _ => {
+                let test = Test::IsTrue(condition(&mut reads)?);
+                stage.reads = reads.finish();
+                return self.add_if(stage, test, &keys, Scope { on_error, limits, depth: outer.depth + 1 });
+            }
         }
+        stage.reads = reads.finish();
         self.stages.push(stage);
         Ok(())
     }
 
     /// Lays out the test, then `then`, then `else`; whatever leaves `then` jumps over `else`.
-    fn add_if(&mut self, stage: StagePlan, keys: &Keys, scope: Scope) -> Result<(), LoadError> {
-        let test = Test::IsTrue(expression(keys.required("condition"), Condition::compile)?);
+    fn add_if(&mut self, stage: StagePlan, test: Test, keys: &Keys, scope: Scope) -> Result<(), LoadError> {
         let index = self.stages.len();
         self.stages.push(stage);
-        let outside: HashSet<_> = self.entries.keys().cloned().collect();
+        let outside: HashSet<_> = self.entries.addresses.keys().cloned().collect();
         self.add_branch(keys, "then", scope)?;
         let otherwise = self.stages.len();
-        let in_then: Vec<_> = self.entries.keys().filter(|id| !outside.contains(*id)).cloned().collect();
+        let in_then: Vec<_> = self.entries.addresses.keys().filter(|id| !outside.contains(*id)).cloned().collect();
         self.add_branch(keys, "else", scope)?;
 
         let end = address(self.stages.len());
+        self.stages[index].inner_stages = self.stages.len() - index - 1;
         let skip_else = |to: &mut Address| *to = if *to == address(otherwise) { end } else { *to };
         for stage in &mut self.stages[index..otherwise] {
             skip_else(&mut stage.next);
             stage.guards.iter_mut().filter_map(Guard::target).for_each(skip_else);
         }
-        self.entries.iter_mut().filter(|(id, _)| in_then.contains(id)).for_each(|(_, entry)| skip_else(entry));
+        self.entries
+            .addresses
+            .iter_mut()
+            .filter(|(id, _)| in_then.contains(id))
+            .for_each(|(_, entry)| skip_else(entry));
         let guards = &mut self.stages[index].guards;
         guards.iter_mut().filter_map(Guard::target).for_each(|past_filter| *past_filter = end);
         guards.push(Guard { test, otherwise: Otherwise::GoTo(address(otherwise)) });
@@ -176,8 +202,8 @@ impl Planner<'_> {
         Ok(guards)
     }
 
-    fn claim_id(&mut self, explicit: Option<&Node>, kind: &str) -> Result<Arc<str>, LoadError> {
-        let is_taken = |id: &str| id == INPUT_STEP || self.entries.contains_key(id);
+    fn claim_id(&mut self, explicit: Option<&Node>, kind: &str, behaviour: &str) -> Result<Arc<str>, LoadError> {
+        let is_taken = |id: &str| id == INPUT_STEP || self.entries.addresses.contains_key(id);
         let id: Arc<str> = match explicit {
             Some(node) if node.text()? == INPUT_STEP => {
                 return Err(node.error("the id `input` is kept for failures of the input itself"));
@@ -191,12 +217,31 @@ impl Planner<'_> {
                 numbered.find(|id| !is_taken(id) && !self.reserved_ids.contains(id)).unwrap_or_default().into()
             }
         };
-        self.entries.insert(id.clone(), address(self.stages.len()));
+        self.entries.addresses.insert(id.clone(), address(self.stages.len()));
+        if explicit.is_none() {
+            let hash = hex::encode(&Sha256::digest(behaviour)[..4]);
+            self.entries.numberings.entry(kind.to_owned()).or_default().insert(id.to_string(), hash);
+        }
         Ok(id)
     }
 }
 
-fn configure(stage: &mut StagePlan, plugin: &Plugin, keys: &Keys, kind: &Node, scope: Scope) -> Result<(), LoadError> {
+/// The settings that tell a step from others of its type, in one order however they were written.
+fn behaviour(keys: &Keys) -> Result<String, LoadError> {
+    let counts = |entry: &Entry| entry.schema["x-steps"] != true && (entry.name == "filter" || !is_setting(entry.name));
+    let mut entries: Vec<_> = keys.entries.iter().copied().filter(counts).collect();
+    entries.sort_by_key(|entry| entry.name);
+    options::object(entries)
+}
+
+fn configure(
+    stage: &mut StagePlan,
+    reads: &mut ReadsBuilder,
+    plugin: &Plugin,
+    keys: &Keys,
+    kind: &Node,
+    scope: Scope,
+) -> Result<(), LoadError> {
     let filter = keys.non_null("filter");
     if plugin.description.every_record && (filter.is_some() || scope.depth > 0) {
         let (place, what) = filter.map_or((kind, "sit inside an `if`"), |entry| (entry.key, "take a `filter`"));
@@ -204,6 +249,7 @@ fn configure(stage: &mut StagePlan, plugin: &Plugin, keys: &Keys, kind: &Node, s
         return Err(error.help("put an `if` or a `drop` after it, or use `split-record`, which can"));
     }
     let options = options::object(keys.entries.iter().copied().filter(|entry| !is_setting(entry.name)))?;
+    reads.add_options(&serde_json::from_str(&options).unwrap_or_default(), &plugin.schema);
     let (factory, is_stateful) = plugin.configure(&stage.id, options, scope.limits).map_err(|refusal| {
         refusal.path.and_then(|path| options::locate(keys, &path)).unwrap_or(kind).error(refusal.message)
     })?;
@@ -213,7 +259,7 @@ fn configure(stage: &mut StagePlan, plugin: &Plugin, keys: &Keys, kind: &Node, s
 
 /// Compiles the expression in `node`, and points into it if it is bad.
 fn expression<T>(node: &Node, compile: impl FnOnce(&str) -> Result<T, BadExpression>) -> Result<T, LoadError> {
-    let source = node.as_text().ok_or_else(|| {
+    let source = node.keyword().or(node.as_text()).ok_or_else(|| {
         node.unexpected("an expression").help("put an expression that starts with a bracket in quotes")
     })?;
     compile(source).map_err(|BadExpression { message, offset }| {

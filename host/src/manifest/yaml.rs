@@ -161,7 +161,8 @@ impl Builder<'_> {
 fn entries(children: Vec<Node>) -> Result<Vec<(Node, Node)>, LoadError> {
     let mut children = children.into_iter();
     let pairs = std::iter::from_fn(|| children.next().zip(children.next()));
-    let (merges, mut entries): (Vec<_>, Vec<_>) = pairs.partition(|(key, _)| key.as_text() == Some("<<"));
+    let (merges, mut entries): (Vec<_>, Vec<_>) =
+        pairs.partition(|(key, _)| matches!(&key.shape, Shape::Scalar(text, Style::Plain) if text == "<<"));
     for merged in merges.iter().flat_map(|(_, value)| value.items()) {
         for entry in merged.entries()? {
             if entries.iter().all(|(key, _)| key.as_text() != entry.0.as_text()) {

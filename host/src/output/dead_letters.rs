@@ -1,7 +1,7 @@
 //! The dead-letter file: appended to, and only made once there is something to put in it.
 
 use std::fs::File;
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
@@ -23,26 +23,41 @@ impl DeadLetterFile {
         Ok(Self { path: path.to_owned(), file: None })
     }
 
-    fn open(&self) -> io::Result<File> {
-        let mut file = File::options().append(true).create(true).open(&self.path)?;
-        let (found, mut last) = (file.metadata()?, [b'\n']);
-        if found.is_file() && found.len() > 0 {
-            File::open(&self.path)?.read_exact_at(&mut last, found.len() - 1)?;
-        }
-        // A line that an earlier run left cut must not take the next letter with it.
-        if last != [b'\n'] {
+    /// Appends whole lines. Any number of processes may share the file.
+    pub fn append(&mut self, mut letters: impl Read) -> io::Result<()> {
+        // On an error the file is closed, which unlocks it.
+        let mut file = self.file.take().map_or_else(|| self.open(), Ok)?;
+        // Where there are no locks, as on some network file systems, appending is the best there is.
+        file.lock().ok();
+        // A line that a kill or a full disk has torn must not take the next letter with it.
+        if !ends_a_line(&file)? {
             file.write_all(b"\n")?;
         }
-        Ok(file)
+        io::copy(&mut letters, &mut file)?;
+        file.unlock().ok();
+        self.file = Some(file);
+        Ok(())
+    }
+
+    fn open(&self) -> io::Result<File> {
+        // A named pipe that we could read ourselves would never report that its reader has gone.
+        let is_regular = !self.path.exists() || self.path.is_file();
+        File::options().read(is_regular).append(true).create(true).open(&self.path)
     }
 }
 
+fn ends_a_line(file: &File) -> io::Result<bool> {
+    let (found, mut last) = (file.metadata()?, [b'\n']);
+    if found.is_file() && found.len() > 0 {
+        file.read_exact_at(&mut last, found.len() - 1)?;
+    }
+    Ok(last == [b'\n'])
+}
+
+/// Each write must be whole lines.
 impl Write for DeadLetterFile {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let mut file = self.file.take().map_or_else(|| self.open(), Ok)?;
-        let written = file.write(bytes)?;
-        self.file = Some(file);
-        Ok(written)
+    fn write(&mut self, letters: &[u8]) -> io::Result<usize> {
+        self.append(letters).map(|()| letters.len())
     }
 
     /// Puts the letters on disk, and lets go of the file, so that it can be rotated.

@@ -1,20 +1,20 @@
 //! Where records go: standard output, a device or pipe, or a regular file that is replaced on success.
 
-use std::fs::{self, File, Permissions};
+use std::fs::{self, File};
 use std::io::{self, Write};
 use std::os::fd::AsFd;
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use flate2::write::GzEncoder;
-use tempfile::TempPath;
 
+use super::{Compression, access};
+use crate::atomic_file::AtomicFile;
 use crate::unix::{identity, widen_pipe};
 
 pub struct OutputFile {
     encoder: Encoder,
-    /// The temporary file being written, and the one that it is to become.
-    replacement: Option<(TempPath, PathBuf)>,
+    /// `None` for what is written in place.
+    replacement: Option<AtomicFile>,
 }
 
 enum Encoder {
@@ -30,47 +30,46 @@ impl OutputFile {
         Ok(Self { encoder: Encoder::Plain(file), replacement: None })
     }
 
-    /// Compresses if `path` ends in `.gz` or `.zst`.
-    pub fn create(path: &Path) -> io::Result<Self> {
+    pub fn create(path: &Path, compression: Compression) -> io::Result<Self> {
         let existing = fs::metadata(path).ok();
         let (file, replacement) = match &existing {
             // A link to an open descriptor, such as /dev/stdout, may lead to a regular file.
             Some(found) if !found.is_file() || names_a_descriptor(path) => {
                 (File::options().append(true).open(path)?, None)
             }
-            _ => {
+            Some(found) => {
                 let target = follow_links(path);
-                let folder = target.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-                let mode = existing.as_ref().map_or(0o666, |_| 0o600);
-                let temporary = tempfile::Builder::new()
-                    .prefix(".unspool-")
-                    .permissions(Permissions::from_mode(mode))
-                    .tempfile_in(folder)?;
-                let (file, temporary) = temporary.into_parts();
-                if let Some(found) = &existing {
-                    // Only root may give a file away; for anyone else it becomes their own.
-                    std::os::unix::fs::fchown(&file, Some(found.uid()), Some(found.gid())).ok();
-                    file.set_permissions(found.permissions())?;
-                }
-                (file, Some((temporary, target)))
+                access::require_writable(&target, found)?;
+                let replacement = AtomicFile::create(&target, 0o600)?;
+                access::copy(&target, found, replacement.file())?;
+                (replacement.file().try_clone()?, Some(replacement))
+            }
+            None => {
+                let new = AtomicFile::create(&follow_links(path), 0o666)?;
+                (new.file().try_clone()?, Some(new))
             }
         };
         widen_pipe(&file);
-        let encoder = match path.extension().and_then(|extension| extension.to_str()) {
-            Some("gz") => Encoder::Gzip(GzEncoder::new(file, flate2::Compression::default())),
-            Some("zst" | "zstd") => {
+        let encoder = match compression {
+            Compression::Gzip => Encoder::Gzip(GzEncoder::new(file, flate2::Compression::default())),
+            Compression::Zstd => {
                 let mut encoder = zstd::Encoder::new(file, 0)?;
                 encoder.include_checksum(true)?;
                 Encoder::Zstd(encoder)
             }
-            _ => Encoder::Plain(file),
+            Compression::None => Encoder::Plain(file),
         };
         Ok(Self { encoder, replacement })
     }
 
     /// The file that must not be left behind if the process is ended.
     pub fn temporary_path(&self) -> Option<&Path> {
-        self.replacement.as_ref().map(|(temporary, _)| &**temporary)
+        self.replacement.as_ref()?.temporary_path()
+    }
+
+    /// Whether nothing shows of it before [`commit`](Self::commit).
+    pub fn is_atomic(&self) -> bool {
+        self.replacement.is_some()
     }
 
     /// The regular file that is being written in place, as standard output may be.
@@ -83,17 +82,12 @@ impl OutputFile {
 
     /// Ends the stream and puts the file in its place. Dropping it instead leaves the old file as it was.
     pub fn commit(self) -> io::Result<()> {
-        let file = match self.encoder {
-            Encoder::Plain(file) => file,
-            Encoder::Gzip(encoder) => encoder.finish()?,
-            Encoder::Zstd(encoder) => encoder.finish()?,
-        };
-        let Some((temporary, target)) = self.replacement else { return Ok(()) };
-        // The old file may be the only copy of the input, so the new one must be on disk before it goes.
-        if target.exists() {
-            file.sync_data()?;
+        match self.encoder {
+            Encoder::Plain(_) => {}
+            Encoder::Gzip(encoder) => drop(encoder.finish()?),
+            Encoder::Zstd(encoder) => drop(encoder.finish()?),
         }
-        Ok(temporary.persist(target)?)
+        self.replacement.map_or(Ok(()), AtomicFile::commit)
     }
 
     fn writer(&mut self) -> &mut dyn Write {

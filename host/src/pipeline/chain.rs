@@ -10,6 +10,7 @@ use super::shared::{Generation, Shared};
 use super::stage::{Setting, Stage};
 use super::turnstile::Ticket;
 use crate::batch::{Address, Batch, BatchBuf};
+use crate::failure::Letterhead;
 use crate::report::Report;
 use crate::step::Halt;
 
@@ -132,7 +133,9 @@ impl<'a> Job<'a, '_> {
         Setting {
             plan: &stages[index],
             address: Address(index as u32),
-            files: &self.shared.files,
+            letterhead: Letterhead { files: &self.shared.files, stamp: self.generation.pipeline.0.stamp.as_ref() },
+            alarm: &self.shared.alarm,
+            watches: self.generation.watches.get(index).map_or(&[], Vec::as_slice),
             samples: self.shared.samples,
         }
     }

@@ -24,34 +24,71 @@ impl Default for Instance {
     }
 }
 
+struct Crash {
+    cause: String,
+    /// Whether the instance had seen no record before. If it had, it may have been leaking.
+    was_fresh: bool,
+}
+
 impl Instance {
-    /// Takes the step through all of the relay's input. After a crash, the unfinished records go one
-    /// by one, so that the next crash names the record at fault.
+    /// Takes the step through all of the relay's input.
     pub fn run(&mut self, setting: Setting, relay: &mut Relay) -> Result<(), Halt> {
-        let input = relay.input();
-        let (mut crashed_window, mut has_culprit) = (None, false);
         relay.start()?;
         self.make_way(setting, relay)?;
-        while relay.position() < input.len() {
-            let start = relay.position();
-            let end = relay.reach().min(start + if crashed_window.is_some() { 1 } else { self.window });
-            relay.open_window(crashed_window.is_some());
-            match self.process(setting, start..end, relay) {
-                Ok(()) => relay.settle(end)?,
-                Err(Interruption::Halt) => return Err(Halt),
-                Err(Interruption::Crash(cause)) if setting.plan.is_stateful => return Err(relay.abort_stateful(&cause)),
-                Err(Interruption::Crash(cause)) => {
-                    crashed_window.get_or_insert(end - start);
-                    has_culprit |= relay.recover(&cause, start..end)?;
-                }
+        while relay.position() < relay.input().len() {
+            let window = relay.position()..relay.reach().min(relay.position() + self.window);
+            relay.open_window(false);
+            match self.attempt(setting, window.clone(), relay)? {
+                None => {}
+                Some(crash) if window.len() == 1 => self.judge(setting, window.start, crash, relay)?,
+                Some(crash) => self.search(setting, window, &crash, relay)?,
             }
             self.make_way(setting, relay)?;
         }
-        // No one record was at fault, so the batch was too much for the step's limits.
-        if let (Some(window), false) = (crashed_window, has_culprit) {
-            self.window = window.div_ceil(8);
-        }
         Ok(())
+    }
+
+    /// After a crash in `window`, takes its unfinished records one by one.
+    fn search(&mut self, setting: Setting, window: Range<usize>, first: &Crash, relay: &mut Relay) -> Result<(), Halt> {
+        let mut has_recurred = false;
+        for index in relay.position()..window.end {
+            if let Some(crash) = self.retry(setting, index, relay)? {
+                has_recurred = true;
+                self.judge(setting, index, crash, relay)?;
+            }
+        }
+        if has_recurred {
+            return Ok(());
+        }
+        // So many records at once may be too much for the step's limits.
+        self.window = window.len().div_ceil(8);
+        relay.report_crash(&first.cause, false)
+    }
+
+    /// After a crash on the record at `index` alone. It is at fault only if it crashes a fresh instance.
+    fn judge(&mut self, setting: Setting, index: usize, crash: Crash, relay: &mut Relay) -> Result<(), Halt> {
+        let needs_retry = !crash.was_fresh && relay.position() == index;
+        let again = if needs_retry { self.retry(setting, index, relay)? } else { None };
+        relay.report_crash(&again.unwrap_or(crash).cause, relay.position() == index)
+    }
+
+    fn retry(&mut self, setting: Setting, index: usize, relay: &mut Relay) -> Result<Option<Crash>, Halt> {
+        relay.open_window(true);
+        self.attempt(setting, index..index + 1, relay)
+    }
+
+    /// Settles the records in `window`, unless the step crashes on them.
+    fn attempt(&mut self, setting: Setting, window: Range<usize>, relay: &mut Relay) -> Result<Option<Crash>, Halt> {
+        setting.alarm.check()?;
+        let was_fresh = self.step.is_none();
+        match self.process(setting, window.clone(), relay) {
+            Ok(()) => relay.settle(window.end).map(|()| None),
+            Err(Interruption::Crash(cause)) if !setting.plan.is_stateful => {
+                relay.rewind();
+                Ok(Some(Crash { cause, was_fresh }))
+            }
+            Err(other) => Err(end_run(other, relay)),
+        }
     }
 
     fn process(&mut self, setting: Setting, window: Range<usize>, relay: &mut Relay) -> Result<(), Interruption> {
@@ -89,11 +126,17 @@ impl Instance {
         }
         let mut step = self.take_step(setting, relay)?;
         relay.open_window(true);
-        step.flush(relay).map_err(|interruption| match interruption {
-            Interruption::Halt => Halt,
-            Interruption::Crash(cause) => relay.abort_stateful(&cause),
-        })?;
+        step.flush(relay).map_err(|interruption| end_run(interruption, relay))?;
         self.step = Some(step);
         Ok(())
+    }
+}
+
+/// For an interruption that there is no recovering from.
+fn end_run(interruption: Interruption, relay: &mut Relay) -> Halt {
+    match interruption {
+        Interruption::Halt => Halt,
+        Interruption::Crash(cause) => relay.abort_stateful(&cause),
+        Interruption::Exhausted(cause) => relay.abort(&cause),
     }
 }

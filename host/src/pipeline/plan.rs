@@ -1,6 +1,5 @@
 //! What a manifest becomes: a flat list of stages, ready to run.
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -9,7 +8,10 @@ use parking_lot::RwLock;
 
 use crate::batch::Address;
 use crate::expression::Condition;
+use crate::log::StepLog;
+use crate::stamp::{Entries, Stamp};
 use crate::step::StepFactory;
+use crate::unmatched::{ReadPath, Reads, Usage};
 use crate::{InputSettings, OnError};
 
 /// A loaded and checked pipeline. It is cheap to clone, and any number of runs may share it.
@@ -18,8 +20,9 @@ pub struct Pipeline(pub(crate) Arc<Plan>);
 
 pub struct Plan {
     pub stages: Vec<StagePlan>,
-    /// Where a replayed record enters, by step id. Disabled steps are here too.
-    pub entries: HashMap<Arc<str>, Address>,
+    pub entries: Entries,
+    /// `None` if dead letters must be the same on every run.
+    pub stamp: Option<Stamp>,
     pub input: InputSettings,
     /// The input's `raw_field`, ready to write to.
     pub raw_field: Option<unspool_sdk::Path>,
@@ -45,6 +48,10 @@ pub struct StagePlan {
     pub on_error: OnError,
     /// Where its output goes.
     pub next: Address,
+    /// For an `if`, how many of the stages after it are its branches.
+    pub inner_stages: usize,
+    pub reads: Vec<Arc<Reads>>,
+    pub crashes: StepLog,
 }
 
 pub struct Guard {
@@ -67,6 +74,15 @@ pub enum Test {
     IsNotTrue(Condition),
     /// The path is present and not null.
     Has(unspool_sdk::Path),
+}
+
+impl Test {
+    pub fn reads(&self) -> Vec<ReadPath> {
+        match self {
+            Self::IsTrue(condition) | Self::IsNotTrue(condition) => condition.reads(),
+            Self::Has(path) => vec![ReadPath { spellings: vec![path.clone().into()], usage: Usage::Read }],
+        }
+    }
 }
 
 /// What becomes of a record that does not pass a guard.

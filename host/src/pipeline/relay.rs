@@ -1,9 +1,8 @@
 //! Carries a step's results downstream, merged in order with the records that went round it.
 
 use std::collections::VecDeque;
-use std::ops::Range;
 
-use unspool_sdk::Records;
+use unspool_sdk::{Level, Records};
 
 use super::bystanders::Bystanders;
 use super::stage::{Downstream, Setting};
@@ -41,6 +40,8 @@ pub struct Relay<'a> {
     /// The first record that is not settled, and how many records it has made so far.
     position: usize,
     made: u64,
+    /// How many of those it will make again, now that it is being tried again after a crash.
+    repeats: u64,
     next_bystander: usize,
 }
 
@@ -67,6 +68,7 @@ impl<'a> Relay<'a> {
             gathers: false,
             position: 0,
             made: 0,
+            repeats: 0,
             next_bystander: 0,
         }
     }
@@ -130,22 +132,28 @@ impl<'a> Relay<'a> {
             if !is_explained {
                 self.counts.skipped.add("no output", 1);
             }
-            (self.position, self.made) = (self.position + 1, 0);
+            (self.position, self.made, self.repeats) = (self.position + 1, 0, 0);
             self.release_bystanders();
         }
         self.send_if_full()
     }
 
-    /// After a crash in `window`: fails the record at fault if it is known, and says whether it was.
-    pub fn recover(&mut self, cause: &str, window: Range<usize>) -> Result<bool, Halt> {
-        self.counts.restarts += 1;
+    /// After a crash: forgets what the step said of the records that it did not finish.
+    pub fn rewind(&mut self) {
         self.memory.remarks.clear();
-        let is_known = self.position < window.end && (window.len() == 1 || self.made > 0);
-        if is_known {
+        self.repeats = self.made;
+    }
+
+    /// Counts and logs one crash. With `is_at_fault`, it fails the first record that is not settled.
+    pub fn report_crash(&mut self, cause: &str, is_at_fault: bool) -> Result<(), Halt> {
+        self.counts.restarts += 1;
+        if is_at_fault {
             self.memory.remarks.push_back((self.position, Remark::Reject, cause.to_owned()));
             self.settle(self.position + 1)?;
         }
-        Ok(is_known)
+        let verdict = if is_at_fault { "the record failed" } else { "no record was at fault" };
+        self.setting.plan.crashes.write(Level::Warn, format!("restarted, and {verdict}: {cause}").as_bytes());
+        Ok(())
     }
 
     pub fn abort_stateful(&mut self, cause: &str) -> Halt {
@@ -155,7 +163,7 @@ impl<'a> Relay<'a> {
     /// Stops the run at the current record, whatever the policy.
     pub fn abort(&mut self, reason: &str) -> Halt {
         self.counts.failed.add(reason, 1);
-        self.incident(reason).abort(self.setting.files, &mut self.memory.merged);
+        self.incident(reason).abort(self.setting.letterhead, &mut self.memory.merged);
         self.send().err().unwrap_or(Halt)
     }
 
@@ -181,7 +189,12 @@ impl<'a> Relay<'a> {
     fn fail(&mut self, reason: &str) -> Result<(), Halt> {
         self.counts.failed.add(reason, 1);
         let record = Payload::Record(self.input.records.get(self.position));
-        self.incident(reason).fail(self.setting.plan.on_error, record, self.setting.files, &mut self.memory.merged);
+        self.incident(reason).fail(
+            self.setting.plan.on_error,
+            record,
+            self.setting.letterhead,
+            &mut self.memory.merged,
+        );
         if self.memory.merged.view().stops() { self.send().and(Err(Halt)) } else { self.send_if_full() }
     }
 
@@ -245,7 +258,9 @@ impl<'a> Relay<'a> {
     fn weave(&mut self, records: Records, origins: &[u32]) -> Result<(), Halt> {
         for (record, &origin) in records.iter().zip(origins) {
             self.settle(self.window + origin as usize)?;
-            if !self.is_rejected() {
+            if self.repeats > 0 {
+                self.repeats -= 1;
+            } else if !self.is_rejected() {
                 let origin = self.memory.held.take().unwrap_or_else(|| self.origin());
                 self.memory.merged.push(record, Tag::new(origin, self.setting.plan.next));
                 self.made += 1;
@@ -270,5 +285,9 @@ impl Results for Relay<'_> {
 
     fn remark(&mut self, index: u32, remark: Remark, reason: &str) {
         self.memory.remarks.push_back((self.window + index as usize, remark, reason.to_owned()));
+    }
+
+    fn check(&self) -> Result<(), Halt> {
+        self.setting.alarm.check()
     }
 }

@@ -13,8 +13,9 @@ use super::turnstile::{Alarm, Turnstile};
 use super::{LivePipeline, Pipeline, Worker};
 use crate::failure::INPUT_STEP;
 use crate::input::{Chunker, Parser};
+use crate::limits::{MAX_STEPS, worker_stack};
 use crate::report::{Report, StepReport};
-use crate::{Error, Input};
+use crate::{Error, Input, address_space};
 
 /// One pass of a pipeline over some inputs. Stateful steps start empty and are flushed at its end.
 #[must_use]
@@ -29,6 +30,9 @@ pub struct Run<'a> {
     replays: bool,
     samples: usize,
     max_records: u64,
+    checks_paths: bool,
+    /// The most steps that it may come to run.
+    max_steps: usize,
 }
 
 /// How a run went.
@@ -51,7 +55,7 @@ impl Outcome {
 impl Pipeline {
     /// Prepares a run over `inputs`, one after another.
     pub fn run<'a>(&self, inputs: impl IntoIterator<Item = Input<'a>>) -> Run<'a> {
-        LivePipeline::from(self.clone()).run(inputs)
+        Run { max_steps: self.0.stages.len(), ..LivePipeline::from(self.clone()).run(inputs) }
     }
 }
 
@@ -69,6 +73,8 @@ impl LivePipeline {
             replays: false,
             samples: 0,
             max_records: u64::MAX,
+            checks_paths: true,
+            max_steps: MAX_STEPS,
         }
     }
 }
@@ -115,17 +121,24 @@ impl<'a> Run<'a> {
         Self { max_records: count, ..self }
     }
 
+    /// Does not look for [paths that no record has](crate::UnmatchedPath), which in a single request or
+    /// message is no sign of a mistake.
+    pub fn without_path_check(self) -> Self {
+        Self { checks_paths: false, ..self }
+    }
+
     /// Runs, and writes the records to `output` as JSON Lines, in large writes of whole lines.
     pub fn write_to(self, output: &mut (dyn Write + Send)) -> Outcome {
         let threads = match (&self.worker, self.threads) {
             (Some(_), _) => 1,
             (None, chosen) => chosen.or_else(|| thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get),
         };
-        let pipeline = self.pipeline.current();
+        let stack = worker_stack(self.max_steps);
+        let (threads, pipeline) = (address_space::threads(threads, stack), self.pipeline.current());
         // Dead letters are UTF-8, whatever the input that they came from was.
         let encoding = pipeline.0.input.foreign_encoding().filter(|_| !self.replays);
         let mut report = Report { steps: vec![StepReport::new(INPUT_STEP.into())], ..Report::default() };
-        let generation = Generation::new(pipeline, 0, &mut report);
+        let generation = Generation::new(pipeline, 0, self.checks_paths, &mut report);
         let mut alarm = Alarm::default();
         alarm.cancelled = self.cancelled;
         let shared = Shared {
@@ -139,24 +152,31 @@ impl<'a> Run<'a> {
             report: Mutex::new(report),
             replays: self.replays,
             samples: self.samples,
+            checks_paths: self.checks_paths,
         };
         match self.worker {
             Some(worker) => worker.work(&shared),
-            None => work_in_parallel(&shared, threads),
+            None => work_in_parallel(&shared, threads, stack),
         }
 
         let mut report = shared.report.into_inner();
-        shared.dispatcher.into_inner().generation.report(&mut report);
+        let last = shared.dispatcher.into_inner().generation;
+        last.report(&mut report);
+        last.report_unmatched(&mut report);
         let destination = shared.output.into_destination();
         (report.written, report.dead_letters) = (destination.written, destination.dead_letters);
-        Outcome { report, result: destination.error.map_or(Ok(()), Err) }
+        let error = destination.error.or_else(|| {
+            let (step, path) = report.unmatched().find(|(_, path)| path.is_misspelt).filter(|_| report.written == 0)?;
+            Some(Error::MisspeltPath { step: step.to_owned(), path: Box::new(path.clone()) })
+        });
+        Outcome { report, result: error.map_or(Ok(()), Err) }
     }
 }
 
-fn work_in_parallel(shared: &Shared, threads: usize) {
+fn work_in_parallel(shared: &Shared, threads: usize, stack: usize) {
     thread::scope(|scope| {
         for started in 0..threads {
-            let builder = thread::Builder::new().name("worker".to_owned()).stack_size(Worker::STACK_SIZE);
+            let builder = thread::Builder::new().name("worker".to_owned()).stack_size(stack);
             if let Err(error) = builder.spawn_scoped(scope, || Worker::default().work(shared)) {
                 // Fewer threads give the same result, but none gives none.
                 if started == 0 {

@@ -13,6 +13,7 @@ use crate::failure::FileNames;
 use crate::input::{Chunk, Chunker, Parser};
 use crate::report::{Report, StepReport};
 use crate::step::Halt;
+use crate::unmatched::PathWatch;
 
 pub struct Shared<'a> {
     pub pipeline: LivePipeline,
@@ -27,21 +28,26 @@ pub struct Shared<'a> {
     pub report: Mutex<Report>,
     pub replays: bool,
     pub samples: usize,
+    pub checks_paths: bool,
 }
 
 /// A pipeline's time in force within a run, with the one instance of each of its stateful steps.
 pub struct Generation {
     pub pipeline: Pipeline,
     turnstiles: Vec<Option<Turnstile<Stage>>>,
+    /// For each stage, unless the run does not check paths.
+    pub watches: Vec<Vec<PathWatch>>,
 }
 
 impl Generation {
-    pub fn new(pipeline: Pipeline, first: Ticket, report: &mut Report) -> Arc<Self> {
+    pub fn new(pipeline: Pipeline, first: Ticket, checks_paths: bool, report: &mut Report) -> Arc<Self> {
         let stages = &pipeline.0.stages;
         stages.iter().for_each(|plan| report.absorb(StepReport::new(plan.id.clone())));
         let turnstiles =
             stages.iter().map(|plan| plan.is_stateful.then(|| Turnstile::new(first, Stage::new(plan)))).collect();
-        Arc::new(Self { pipeline, turnstiles })
+        let watched = stages.iter().filter(|_| checks_paths);
+        let watches = watched.map(|plan| plan.reads.iter().cloned().map(PathWatch::new).collect()).collect();
+        Arc::new(Self { pipeline, turnstiles, watches })
     }
 
     /// The stateful stage that is `remaining` from the end.
@@ -52,6 +58,20 @@ impl Generation {
     /// Moves the counts of its stateful stages to `report`.
     pub fn report(&self, report: &mut Report) {
         self.turnstiles.iter().flatten().for_each(|turnstile| report.absorb(turnstile.peek().counts.take()));
+    }
+
+    /// Adds the paths that no record had to `report`, which has all the counts.
+    pub fn report_unmatched(&self, report: &mut Report) {
+        let stages = &self.pipeline.0.stages;
+        for (index, watches) in self.watches.iter().enumerate() {
+            let is_involved = |step: &&StepReport| {
+                stages[index..=index + stages[index].inner_stages].iter().any(|stage| stage.id == step.id)
+            };
+            let has_losses = report.steps.iter().filter(is_involved).any(StepReport::has_losses);
+            if let Some(step) = report.steps.iter_mut().find(|step| step.id == stages[index].id) {
+                step.unmatched = watches.iter().flat_map(|watch| watch.unmatched(has_losses)).collect();
+            }
+        }
     }
 }
 
@@ -93,7 +113,7 @@ impl<'a> Dispatcher<'a> {
         let current = shared.pipeline.current();
         let flush = (!current.is(&self.generation.pipeline)).then(|| {
             let ticket = self.ticket();
-            let next = Generation::new(current, self.next_ticket, &mut shared.report.lock());
+            let next = Generation::new(current, self.next_ticket, shared.checks_paths, &mut shared.report.lock());
             (std::mem::replace(&mut self.generation, next), ticket)
         });
         self.next_chunk += 1;

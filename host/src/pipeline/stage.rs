@@ -8,10 +8,12 @@ use super::bystanders::Bystanders;
 use super::instance::Instance;
 use super::plan::{Guard, Otherwise, StagePlan, Test};
 use super::relay::{Relay, RelayMemory};
+use super::turnstile::Alarm;
 use crate::batch::{Address, Batch, BatchBuf, Tag};
-use crate::failure::{FileNames, Incident, OnError, Payload};
+use crate::failure::{Incident, Letterhead, OnError, Payload};
 use crate::report::StepReport;
 use crate::step::Halt;
+use crate::unmatched::PathWatch;
 
 /// The rest of the chain.
 pub type Downstream<'a> = &'a mut dyn FnMut(Batch) -> Result<(), Halt>;
@@ -21,7 +23,9 @@ pub type Downstream<'a> = &'a mut dyn FnMut(Batch) -> Result<(), Halt>;
 pub struct Setting<'a> {
     pub plan: &'a StagePlan,
     pub address: Address,
-    pub files: &'a FileNames,
+    pub letterhead: Letterhead<'a>,
+    pub alarm: &'a Alarm<'a>,
+    pub watches: &'a [PathWatch],
     /// How many records of its output to keep for the report.
     pub samples: usize,
 }
@@ -51,6 +55,11 @@ impl Stage {
             return downstream(batch);
         }
         self.timed(downstream, |stage, downstream| {
+            setting.watches.iter().for_each(|watch| watch.see_input(batch.bound_for(setting.address)));
+            let downstream = &mut |made: Batch| {
+                setting.watches.iter().for_each(|watch| watch.see_output(made.bound_for(setting.plan.next)));
+                downstream(made)
+            };
             stage.bystanders.clear();
             let is_all_own = own == batch.len() && setting.plan.guards.is_empty();
             if !is_all_own {
@@ -143,7 +152,7 @@ impl Stage {
         self.counts.failed.add(reason, 1);
         let incident = Incident { step: &setting.plan.id, reason, origin: tag.origin(), emitted: 0 };
         self.bystanders
-            .add(self.selected.len(), |out| incident.fail(policy, Payload::Record(record), setting.files, out));
+            .add(self.selected.len(), |out| incident.fail(policy, Payload::Record(record), setting.letterhead, out));
     }
 }
 

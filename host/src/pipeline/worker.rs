@@ -6,8 +6,9 @@ use std::time::Instant;
 use super::chain::{Chain, Job};
 use super::shared::{ChunkJob, Generation, Shared};
 use crate::batch::Batch;
+use crate::failure::Letterhead;
 use crate::input::{Chunk, Context, Intake, Parser};
-use crate::limits::{MAX_STEPS, WASM_STACK};
+use crate::limits::{MAX_STEPS, worker_stack};
 use crate::step::Halt;
 
 /// One thread's plugin instances and buffers. A server that does many small runs keeps one for each
@@ -24,7 +25,7 @@ pub struct Worker {
 impl Worker {
     /// The stack that a worker's thread needs: steps call into one another, each with a stack allowance
     /// of its own. Only the pages that are touched take memory.
-    pub const STACK_SIZE: usize = (MAX_STEPS + 8) * (WASM_STACK + (64 << 10));
+    pub const STACK_SIZE: usize = worker_stack(MAX_STEPS);
 
     /// Works until the run is over.
     pub(super) fn work(&mut self, shared: &Shared) {
@@ -75,7 +76,7 @@ impl Worker {
             raw_field: plan.raw_field.as_ref(),
             record_size: plan.record_size,
             on_error: plan.on_error,
-            files: &shared.files,
+            letterhead: Letterhead { files: &shared.files, stamp: plan.stamp.as_ref() },
             replay: shared.replays.then_some(&plan.entries),
         };
         let mut feed = |parser: &mut Parser| {

@@ -1,13 +1,19 @@
-//! Machine code on disk. It runs unchecked, so it only ever lives in a folder private to the user.
+//! Machine code on disk. It runs with no sandbox but its own, so it lives in a folder private to the user, and
+//! has a checksum against damage.
 
-use std::fs::{self, DirBuilder};
-use std::io::{self, Write};
+use std::fs::{self, DirBuilder, File};
+use std::io::{self, Read, Write};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
 
 use bytesize::ByteSize;
+use flate2::CrcWriter;
+
+use crate::atomic_file::AtomicFile;
 
 const MAX_SIZE: ByteSize = ByteSize::gib(1);
+
+type Checksum = [u8; 4];
 
 pub struct Cache {
     folder: PathBuf,
@@ -32,18 +38,29 @@ impl Cache {
         candidates.into_iter().flatten().find(is_private).map(|folder| Self { folder })
     }
 
-    pub fn path(&self, name: &str) -> PathBuf {
-        self.folder.join(name)
-    }
-
     /// Stores a file whole or not at all. One that is there is never written to, only replaced.
     pub fn store(&self, name: &str, bytes: &[u8]) -> io::Result<PathBuf> {
         self.make_room(bytes.len() as u64)?;
-        let mut file = tempfile::NamedTempFile::new_in(&self.folder)?;
-        file.write_all(bytes)?;
-        file.as_file().sync_data()?;
-        file.persist(self.path(name))?;
-        Ok(self.path(name))
+        let path = self.folder.join(name);
+        let pending = AtomicFile::create(&path, 0o600)?;
+        pending.file().write_all(bytes)?;
+        pending.commit().map(|()| path)
+    }
+
+    /// The same with a checksum at its end, for [`verified`](Self::verified).
+    pub fn store_with_checksum(&self, name: &str, mut bytes: Vec<u8>) -> io::Result<PathBuf> {
+        bytes.extend(checksum(bytes.as_slice())?);
+        self.store(name, &bytes)
+    }
+
+    /// The path of the file, if it is there and is as it was stored.
+    pub fn verified(&self, name: &str) -> Option<PathBuf> {
+        let path = self.folder.join(name);
+        let (mut file, mut stored) = (File::open(&path).ok()?, Checksum::default());
+        let len = file.metadata().ok()?.len().checked_sub(stored.len() as u64)?;
+        let found = checksum(io::BufReader::with_capacity(64 << 10, (&file).take(len))).ok()?;
+        file.read_exact(&mut stored).ok()?;
+        (found == stored).then_some(path)
     }
 
     /// Removes the oldest files until `needed` more bytes fit.
@@ -61,4 +78,10 @@ impl Cache {
         }
         Ok(())
     }
+}
+
+fn checksum(mut contents: impl Read) -> io::Result<Checksum> {
+    let mut sum = CrcWriter::new(io::sink());
+    io::copy(&mut contents, &mut sum)?;
+    Ok(sum.crc().sum().to_le_bytes())
 }

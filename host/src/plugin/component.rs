@@ -13,10 +13,11 @@ use wasmtime::component::{
 use wasmtime::{Engine, Store};
 
 use super::cache::Cache;
-use super::contract::{Contract, shortened};
+use super::contract::Contract;
 use super::imports::{self, Call};
 use super::sandbox::{self, Sandbox};
 use super::{Code, Refusal, Runtime, Terms, wasi};
+use crate::log::shortened;
 use crate::printable::Printable;
 use crate::step::{Interruption, Results, Step};
 
@@ -91,9 +92,12 @@ impl Compiled {
 fn compile(engine: &Engine, name: &str, code: &Code) -> wasmtime::Result<Component> {
     let compiler = BuildHasherDefault::<DefaultHasher>::new().hash_one(engine.precompile_compatibility_hash());
     let (cache, key) = (Cache::open(), format!("{}-{compiler:016x}.cwasm", code.sha256));
-    #[expect(unsafe_code)]
-    // SAFETY: the cache is private to this user, and holds only what `serialize` gave, never rewritten in place.
-    let cached = cache.as_ref().and_then(|cache| unsafe { Component::deserialize_file(engine, cache.path(&key)) }.ok());
+    let cached = cache.as_ref().and_then(|cache| cache.verified(&key)).and_then(|path| {
+        #[expect(unsafe_code)]
+        // SAFETY: the cache is private to this user, its files are never rewritten in place, and the checksum
+        // shows this one to hold what `serialize` gave.
+        unsafe { Component::deserialize_file(engine, path) }.ok()
+    });
     if let Some(component) = cached {
         return Ok(component);
     }
@@ -106,7 +110,7 @@ fn compile(engine: &Engine, name: &str, code: &Code) -> wasmtime::Result<Compone
     }
     let component = Component::from_binary(engine, &code.bytes)?;
     if let Some(Err(error)) =
-        cache.map(|cache| cache.store(&key, &component.serialize().map_err(std::io::Error::other)?))
+        cache.map(|cache| cache.store_with_checksum(&key, component.serialize().map_err(std::io::Error::other)?))
     {
         tracing::debug!("cannot cache `{}`: {error}", Printable(name));
     }
@@ -115,8 +119,8 @@ fn compile(engine: &Engine, name: &str, code: &Code) -> wasmtime::Result<Compone
 
 fn failed_to(action: &str, store: &mut Store<Sandbox>, error: &wasmtime::Error) -> String {
     match store.data_mut().explain(error) {
-        Interruption::Crash(cause) => format!("{cause} (while asked to {action})"),
-        Interruption::Halt => unreachable!("only `emit` halts, and it is refused outside `process` and `flush`"),
+        Interruption::Crash(cause) | Interruption::Exhausted(cause) => format!("{cause} (while asked to {action})"),
+        Interruption::Halt => unreachable!("only `process` and `flush` are halted"),
     }
 }
 

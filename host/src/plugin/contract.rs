@@ -1,21 +1,11 @@
 //! Holds a plugin to the rules of `wit/plugin.wit`, so that the pipeline can trust what it is given.
 
-use std::borrow::Cow;
-
 use bytesize::ByteSize;
 use unspool_sdk::scan::{Checker, MAX_DEPTH, Verdict};
 use unspool_sdk::{Buffer, Records};
 
 use super::Terms;
 use crate::step::Remark;
-
-const MAX_MESSAGE: usize = 1024;
-
-/// Text from a plugin, cut to a bounded length.
-pub fn shortened(message: &[u8]) -> Cow<'_, str> {
-    let kept = &message[..message.len().min(MAX_MESSAGE)];
-    str::from_utf8(kept).map_or_else(|_| String::from_utf8_lossy(kept), Cow::Borrowed)
-}
 
 /// Errors complete the sentence "plugin NAME ...".
 pub struct Contract {

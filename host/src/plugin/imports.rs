@@ -8,8 +8,9 @@ use unspool_sdk::{Level, Records};
 use wasmtime::StoreContextMut;
 use wasmtime::component::{ComponentType, Lift, Linker, WasmList, WasmStr};
 
-use super::contract::{Contract, shortened};
+use super::contract::Contract;
 use super::sandbox::Sandbox;
+use crate::log::shortened;
 use crate::step::{Interruption, Remark, Results};
 
 const INTERFACE: &str = "unspool:plugin/host@1.0.0";
@@ -38,6 +39,11 @@ impl Call<'_> {
     pub fn serve<T>(mut self, enter: impl FnOnce() -> T) -> T {
         CALL.set(&mut self, enter)
     }
+}
+
+/// Whether this thread is inside a guest whose run is over.
+pub fn is_halted() -> bool {
+    CALL.is_set() && CALL.with(|call| call.parts().1.check().is_err())
 }
 
 #[derive(Clone, Copy, ComponentType, Lift)]

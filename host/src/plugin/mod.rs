@@ -5,7 +5,6 @@ mod cache;
 mod component;
 mod contract;
 mod imports;
-mod log;
 mod native;
 mod sandbox;
 mod wasi;
@@ -22,8 +21,8 @@ use unspool_sdk::guest::Description;
 pub use builtins::BUILTINS;
 
 use crate::limits::Limits;
+use crate::log::StepLog;
 use crate::step::{Step, StepFactory};
-use log::PluginLog;
 
 const MAX_FILE_SIZE: ByteSize = ByteSize::mib(256);
 
@@ -74,10 +73,10 @@ pub struct Plugin {
 struct Terms {
     name: String,
     limits: Limits,
-    /// Only the built-ins, which are compiled into the host, are taken at their word.
+    /// Only the built-ins, which are compiled into the host, are taken at their word, and not while testing.
     checks_output: bool,
     deterministic: bool,
-    log: PluginLog,
+    log: StepLog,
 }
 
 /// A way to run a plugin's code.
@@ -130,7 +129,7 @@ impl Plugin {
         };
         let deterministic = permissions.deterministic;
         let terms =
-            Terms { name: name.to_owned(), limits, checks_output: true, deterministic, log: PluginLog::new(name) };
+            Terms { name: name.to_owned(), limits, checks_output: true, deterministic, log: StepLog::new(name) };
         let description = runtime.describe(&Arc::new(terms))?;
         let schema =
             (serde_json::from_str(&description.options_schema).map(serde_json::Value::Object)).map_err(|error| {
@@ -152,9 +151,9 @@ impl Plugin {
         let terms = Arc::new(Terms {
             name: self.name.clone(),
             limits,
-            checks_output: self.path.is_some(),
+            checks_output: self.path.is_some() || self.deterministic || cfg!(debug_assertions),
             deterministic: self.deterministic,
-            log: PluginLog::new(step),
+            log: StepLog::new(step),
         });
         let runtime = self.runtime.clone();
         let (first, is_stateful) = runtime.instantiate(&terms, &options)?;

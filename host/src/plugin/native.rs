@@ -12,8 +12,9 @@ use unspool_sdk::guest::native::{ABI_VERSION, Exports, Imports, Reply, Slice};
 use unspool_sdk::{Level, Records};
 
 use super::cache::Cache;
-use super::contract::{Contract, shortened};
+use super::contract::Contract;
 use super::{Code, Refusal, Runtime, Terms};
+use crate::log::shortened;
 use crate::step::{Interruption, Remark, Results, Step};
 
 pub struct Library(Exports);

@@ -6,13 +6,14 @@ use std::time::{Duration, Instant};
 
 use wasmtime::{Config, Engine, ResourceLimiter, Store, Trap, UpdateDeadline};
 
-use super::Terms;
 use super::wasi::Wasi;
+use super::{Terms, imports};
+use crate::address_space;
 use crate::limits::WASM_STACK;
 use crate::step::Interruption;
 
-/// How often a running guest looks at the clock.
-const TICK: Duration = Duration::from_millis(20);
+/// How often a running guest looks at the clock, and at whether its run is over.
+pub const TICK: Duration = Duration::from_millis(20);
 
 /// Each takes host memory that the guest's own limit does not see. Python needs a few dozen.
 const MAX_INSTANCES: usize = 200;
@@ -29,6 +30,11 @@ pub fn engine() -> Result<&'static Engine, String> {
             .max_wasm_stack(WASM_STACK)
             .wasm_backtrace_max_frames(None)
             .generate_address_map(false);
+        // By default each memory reserves 4 GiB, which spares it bounds checks. Under a limit it takes what it uses.
+        if let Some(limit) = address_space::limit() {
+            config.memory_reservation(0).memory_guard_size(64 << 10);
+            config.memory_reservation_for_growth((limit / 256).min(64 << 20));
+        }
         let engine = Engine::new(&config).map_err(|error| error.to_string())?;
         let ticking = engine.clone();
         let tick = move || {
@@ -67,6 +73,9 @@ impl Sandbox {
         store.set_hostcall_fuel(MAX_REPLY);
         store.set_epoch_deadline(1);
         store.epoch_deadline_callback(|mut store| {
+            if imports::is_halted() {
+                return Err(store.data_mut().interrupt(Interruption::Halt));
+            }
             store.data_mut().check_time(Instant::now()).map(|()| UpdateDeadline::Continue(1))
         });
         store
@@ -125,6 +134,14 @@ impl Sandbox {
 impl ResourceLimiter for Sandbox {
     fn memory_growing(&mut self, current: usize, desired: usize, maximum: Option<usize>) -> wasmtime::Result<bool> {
         Ok(is_within(desired, maximum) && self.grow(desired - current)?)
+    }
+
+    fn memory_grow_failed(&mut self, error: wasmtime::Error) -> wasmtime::Result<()> {
+        Err(self.interrupt(Interruption::Exhausted(format!(
+            "the system refused plugin `{}` more memory ({}); raise `ulimit -v`, or use fewer `--threads`",
+            self.terms.name,
+            error.root_cause()
+        ))))
     }
 
     fn table_growing(&mut self, current: usize, desired: usize, maximum: Option<usize>) -> wasmtime::Result<bool> {

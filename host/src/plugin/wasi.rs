@@ -15,11 +15,11 @@ use wasmtime::component::Linker;
 use wasmtime_wasi::cli::{IsTerminal, StdoutStream};
 use wasmtime_wasi::clocks::WasiClocksView;
 use wasmtime_wasi::p2::bindings::clocks::monotonic_clock::Host;
-use wasmtime_wasi::p2::{OutputStream, Pollable, StreamResult};
+use wasmtime_wasi::p2::{OutputStream, Pollable, StreamResult, subscribe};
 use wasmtime_wasi::{Deterministic, HostMonotonicClock, HostWallClock, ResourceTable, WasiCtx, WasiCtxView, WasiView};
 
-use super::Terms;
-use super::sandbox::{MAX_HANDLES, Sandbox};
+use super::sandbox::{MAX_HANDLES, Sandbox, TICK};
+use super::{Terms, imports};
 
 /// The time that plugins see in snapshot tests: 2000-01-01T00:00:00Z.
 const FIXED_TIME: Duration = Duration::from_secs(946_684_800);
@@ -58,9 +58,11 @@ pub fn link(linker: &mut Linker<Sandbox>) -> wasmtime::Result<()> {
     wasmtime_wasi::p2::add_to_linker_sync(linker)?;
     // An epoch cannot wake a guest that sleeps in the host, so a timer past the deadline is refused.
     let timer = |mut guest: StoreContextMut<Sandbox>, nanoseconds: u64| {
-        let sandbox = guest.data_mut();
-        sandbox.check_time(Instant::now() + Duration::from_nanos(nanoseconds))?;
-        Ok((sandbox.clocks().subscribe_duration(nanoseconds)?,))
+        let (sandbox, end) = (guest.data_mut(), Instant::now() + Duration::from_nanos(nanoseconds));
+        sandbox.check_time(end)?;
+        let table = sandbox.ctx().table;
+        let timer = table.push(Timer { end })?;
+        Ok((subscribe(table, timer)?,))
     };
     linker.allow_shadowing(true);
     let mut clock = linker.instance("wasi:clocks/monotonic-clock@0.2.12")?;
@@ -69,6 +71,20 @@ pub fn link(linker: &mut Linker<Sandbox>) -> wasmtime::Result<()> {
         let now = guest.data_mut().clocks().now()?;
         timer(guest, moment.saturating_sub(now))
     })
+}
+
+/// It also ends when the run does, and the guest then traps at its next look at the clock.
+struct Timer {
+    end: Instant,
+}
+
+#[wasmtime_wasi::async_trait]
+impl Pollable for Timer {
+    async fn ready(&mut self) {
+        while Instant::now() < self.end && !imports::is_halted() {
+            tokio::time::sleep_until(self.end.min(Instant::now() + TICK).into()).await;
+        }
+    }
 }
 
 /// The date stands still. The monotonic clock moves on a millisecond at each look, so that waits end.

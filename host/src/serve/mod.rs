@@ -83,17 +83,20 @@ impl Service {
     fn file_letters(&self, letters: &mut Spool) -> io::Result<bool> {
         let Some(mut file) = self.dead_letters.as_ref().map(Mutex::lock) else { return Ok(false) };
         letters.rewind()?;
-        // In whole lines, so that processes which share the file cannot tear each other's.
-        let mut lines = io::LineWriter::with_capacity(1 << 20, &mut *file);
-        io::copy(letters, &mut lines)?;
-        lines.flush().map(|()| true)
+        file.append(letters)?;
+        file.flush().map(|()| true)
     }
 }
 
 /// Runs `input` on its own. What it gives beyond `limit` bytes is an error.
 fn process(pipeline: &Pipeline, input: Input, worker: &mut Worker, limit: u64, cancelled: &AtomicBool) -> Processed {
     let (mut records, mut letters) = (Spool::new(limit), Spool::new(limit));
-    let outcome =
-        pipeline.run([input]).on(worker).cancel_on(cancelled).dead_letters(&mut letters).write_to(&mut records);
+    let outcome = pipeline
+        .run([input])
+        .on(worker)
+        .without_path_check()
+        .cancel_on(cancelled)
+        .dead_letters(&mut letters)
+        .write_to(&mut records);
     Processed { records, letters, outcome }
 }

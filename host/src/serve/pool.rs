@@ -9,7 +9,7 @@ use std::{io, thread};
 use parking_lot::{Condvar, Mutex};
 use tokio::sync::oneshot;
 
-use crate::Worker;
+use crate::{Worker, address_space};
 
 type Task = Box<dyn FnOnce(&mut Worker) + Send>;
 
@@ -19,7 +19,7 @@ pub struct Pool(Arc<(Mutex<VecDeque<Task>>, Condvar)>);
 impl Pool {
     pub fn start(threads: usize) -> io::Result<Self> {
         let pool = Self(Arc::default());
-        for _ in 0..threads {
+        for _ in 0..address_space::threads(threads, Worker::STACK_SIZE) {
             let own = Self(pool.0.clone());
             thread::Builder::new()
                 .name("worker".to_owned())

@@ -1,4 +1,4 @@
-use crate::{Buffer, Json, Path, Result, Selection, Value};
+use crate::{Buffer, Json, Path, Pattern, Result, Selection, Value};
 
 /// A record being changed one edit after another. Keep one and reuse it for every record.
 #[derive(Default)]
@@ -35,6 +35,24 @@ impl Draft {
         self.next.load(selection.of(self.current.value()));
         std::mem::swap(&mut self.current, &mut self.next);
         self
+    }
+
+    /// Replaces each match of `pattern` by what `write` makes of it.
+    pub fn edit_each(
+        &mut self,
+        pattern: &Pattern,
+        mut write: impl FnMut(Value, &mut Buffer) -> Result<()>,
+    ) -> Result<&mut Self> {
+        self.edit(|record, next| {
+            let mut copied = 0;
+            pattern.for_each_match(record, |found| {
+                let place = record.0.range_of(found.0);
+                next.copy(record.0.slice(std::mem::replace(&mut copied, place.end)..place.start));
+                write(found, next)
+            })?;
+            next.copy(record.0.slice(copied..record.0.len()));
+            Ok(())
+        })
     }
 
     /// Replaces the record by what `write` makes of it.

@@ -1,7 +1,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::{Buffer, Path, Place, Result, Selection, Slot, Value};
+use crate::{Buffer, Path, Pattern, Place, Result, Selection, Slot, Value};
 
 /// Which of a record's other fields go with each piece of it.
 #[derive(Deserialize, JsonSchema)]
@@ -9,8 +9,9 @@ use crate::{Buffer, Path, Place, Result, Selection, Slot, Value};
 pub enum Keep {
     /// All, or none.
     Every(bool),
-    /// These.
-    Only(Vec<Path>),
+    /// Every match of these.
+    #[schemars(extend("x-keeps" = true))]
+    Only(Vec<Pattern>),
 }
 
 /// The shape of the records made from one field of a parent: what surrounds each piece, and where
@@ -55,7 +56,7 @@ impl Fanout {
         let kept = match keep {
             Keep::Every(true) => (removes_field && !in_place).then(Selection::all),
             Keep::Every(false) => Some(Selection::only(&[])),
-            Keep::Only(paths) => Some(Selection::only(paths)),
+            Keep::Only(patterns) => Some(Selection::only_matches(patterns)),
         };
         let selection = kept.map(|kept| match (in_place, removes_field) {
             (true, _) => kept.opening(field),
@@ -131,7 +132,7 @@ impl Fanout {
                 let empty = Value::empty_object();
                 empty.slot_at(Place { reached: empty, missing: self.into.segments().len() }, &self.into)?
             }
-            Some(selection) => selection.slot(found.record, &self.into, &mut self.selected)?,
+            Some(selection) => selection.slot(found.record, found.value, &self.into, &mut self.selected)?,
         };
         Ok((slot, &self.item_ends))
     }

@@ -36,6 +36,9 @@ pub struct Merge {
 }
 
 impl Merge {
+    /// The remedy for a conflict in a step that has the options `prefix` and `on_conflict`.
+    pub const REMEDY: &'static str = "set `prefix` to keep both, or `on_conflict` to choose one";
+
     /// `prefix` goes before each added key. `remedy` ends the message about a conflict.
     pub fn new(conflict: Conflict, prefix: &str, remedy: &'static str) -> Self {
         let mut opening = Buffer::of(prefix);
@@ -52,6 +55,7 @@ impl Merge {
     /// The parent with the members of `item`. If the parent is empty, `item` need not be an object.
     pub fn with<'a>(&'a mut self, item: Value<'a>) -> Result<Value<'a>> {
         let parent = self.parent.value();
+        self.replacements.clear();
         if parent.is_empty() && (self.prefix.is_empty() || item.kind() != Kind::Object) {
             return Ok(item);
         }
@@ -60,7 +64,6 @@ impl Merge {
         }
         // Most often no key needs more than copying, and then the item's members go in whole.
         let clashes = |member: Member| self.parent_keys.find(parent, &member.name_bytes()).is_some();
-        self.replacements.clear();
         let added = if self.prefix.is_empty() && !item.members().any(clashes) {
             item.0.inside()
         } else {
@@ -82,6 +85,11 @@ impl Merge {
         self.merged.copy(added);
         self.merged.close(b'}');
         Ok(self.merged.value())
+    }
+
+    /// Whether the last item took the place of any of the parent's values.
+    pub fn has_replaced(&self) -> bool {
+        !self.replacements.is_empty()
     }
 
     /// Puts each member of `item` among those to add, or among the replacements.

@@ -2,6 +2,7 @@
 
 mod draft;
 mod fanout;
+mod matcher;
 mod merge;
 mod selection;
 mod slot;

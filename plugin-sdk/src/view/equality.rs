@@ -16,8 +16,7 @@ fn same(left: Value, right: Value, depth: u32) -> bool {
     }
     match (left.kind(), right.kind(), depth.checked_sub(1)) {
         (Kind::String, Kind::String, _) => {
-            let (left, right) = (left.text(), right.text());
-            left.as_deref() == right.as_deref() && !left.is_some_and(|text| text.contains(char::REPLACEMENT_CHARACTER))
+            left.text().zip(right.text()).is_some_and(|(left, right)| left.exact_bytes() == right.exact_bytes())
         }
         (Kind::Array, Kind::Array, Some(depth)) => {
             let mut others = right.items();

@@ -56,7 +56,7 @@ impl KeyIndex {
     }
 
     #[inline(never)]
-    fn is_shadowed(&self, object: Value, member: Member) -> bool {
+    pub(crate) fn is_shadowed(&self, object: Value, member: Member) -> bool {
         self.find(object, &member.name_bytes())
             .is_some_and(|last| object.0.range_of(last.0) != object.0.range_of(member.0))
     }
@@ -91,7 +91,7 @@ impl<'a> Iterator for Elements<'a, '_> {
 
 /// A word at a time, since keys are short and this is most of the cost of a look-up.
 #[inline(always)]
-fn hash(name: &[u8]) -> u64 {
+pub fn hash(name: &[u8]) -> u64 {
     let mix = |hash: u64, word: u64| (hash.rotate_left(23) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15);
     let last = match (name.last_chunk(), name.first_chunk().zip(name.last_chunk())) {
         (Some(word), _) => u64::from_le_bytes(*word),

@@ -28,9 +28,9 @@ impl<'a> Member<'a> {
         self.split().1
     }
 
-    /// The same as [`name`](Self::name), without the cost of a UTF-8 check where it has no escapes.
+    /// The key as [`Text::exact_bytes`] gives it: for comparing keys.
     #[inline(always)]
-    pub(crate) fn name_bytes(self) -> Cow<'a, [u8]> {
+    pub fn name_bytes(self) -> Cow<'a, [u8]> {
         match string_end(self.0.onward()) {
             (quote, false) => self.0.onward()[1..quote].into(),
             (_, true) => self.unescaped_name().into(),
@@ -39,7 +39,7 @@ impl<'a> Member<'a> {
 
     #[inline(never)]
     fn unescaped_name(self) -> Vec<u8> {
-        self.name().into_owned().into_bytes()
+        Text::new(self.split().0.0.inside()).exact_bytes().into_owned()
     }
 
     /// Whether the key is the one that `segment` names.

@@ -8,6 +8,7 @@ mod records;
 mod text;
 mod value;
 
+pub(crate) use key_index::hash;
 pub use key_index::{Elements, KeyIndex};
 pub use lookup::Place;
 pub use member::Member;

@@ -18,15 +18,15 @@ struct Unescaped {
     text: Buffer,
     /// For each escape, where it ends in `text` and in the raw string.
     escapes: Vec<(u32, u32)>,
-    /// Half a surrogate pair is valid JSON but no character; it reads as U+FFFD.
-    has_lone_surrogate: bool,
+    /// Half a surrogate pair is valid JSON but no character, so `text` has U+FFFD. Where each is, and which it was.
+    lone_surrogates: Vec<(usize, u16)>,
 }
 
 impl Unescaped {
     #[inline(never)]
     fn new(raw: Span) -> Box<Self> {
         let (text, escapes) = (Buffer::with_capacity(raw.len()), Vec::with_capacity(raw.len() / 8));
-        let (mut this, mut done) = (Self { text, escapes, has_lone_surrogate: false }, 0);
+        let (mut this, mut done) = (Self { text, escapes, lone_surrogates: Vec::new() }, 0);
         find_each(
             raw,
             b'\\',
@@ -63,7 +63,7 @@ impl Unescaped {
             digits.iter().try_fold(0, |unit, &digit| Some(unit << 4 | char::from(digit).to_digit(16)? as u16))
         };
         let character = char::decode_utf16([0, 6].into_iter().map_while(unit)).next().and_then(Result::ok);
-        self.has_lone_surrogate |= character.is_none();
+        self.lone_surrogates.extend(unit(0).filter(|_| character.is_none()).map(|half| (self.text.len(), half)));
         character
             .unwrap_or(char::REPLACEMENT_CHARACTER)
             .encode_utf8(&mut [0; 4])
@@ -100,6 +100,21 @@ impl<'a> Text<'a> {
     #[inline(always)]
     pub fn as_bytes(&self) -> &[u8] {
         self.decoded().bytes()
+    }
+
+    /// The same, except that half a surrogate pair is encoded as if it were a character (WTF-8), and not as
+    /// U+FFFD. So two strings are equal exactly if these are. Offsets are the same in both.
+    #[inline]
+    pub fn exact_bytes(&self) -> Cow<'_, [u8]> {
+        let mut bytes = Cow::Borrowed(self.as_bytes());
+        for &(at, half) in self.unescaped.iter().flat_map(|unescaped| &unescaped.lone_surrogates) {
+            bytes.to_mut()[at..at + 3].copy_from_slice(&[
+                0xed,
+                0x80 | (half >> 6) as u8 & 0x3f,
+                0x80 | half as u8 & 0x3f,
+            ]);
+        }
+        bytes
     }
 
     #[inline(always)]
@@ -152,7 +167,7 @@ impl<'a> Text<'a> {
 
     /// Reads the string as JSON, and views a compact copy of that in `buffer`. An error names `field`.
     pub fn parse_json<'b>(&self, field: &Path, buffer: &'b mut Buffer) -> Result<Value<'b>> {
-        if self.unescaped.as_ref().is_some_and(|unescaped| unescaped.has_lone_surrogate) {
+        if self.unescaped.as_ref().is_some_and(|unescaped| !unescaped.lone_surrogates.is_empty()) {
             bail!("the string in `{field}` is not JSON: it holds half a surrogate pair");
         }
         Value::from_bytes(self.as_bytes(), buffer)

@@ -14,7 +14,7 @@ struct Options {
     /// The list to pair it with.
     second: Option<Path>,
     /// Gets the list of pairs.
-    #[schemars(extend("default" = "zipped"))]
+    #[schemars(extend("default" = "zipped", "x-writes" = true))]
     into: Option<Path>,
     /// In place of those three: a list of `{first, second, into}`, applied in order.
     zips: Option<Vec<Zip>>,
@@ -23,7 +23,7 @@ struct Options {
     #[serde(default)]
     values_only: bool,
     /// Go on to the end of the longer list, with nulls; an exhausted object adds no entry unless
-    /// `values_only`. Off, stop at the shorter.
+    /// `values_only`. Off, stop at the shorter, and the closing line counts it.
     #[serde(default)]
     pad: bool,
     /// When a field is absent, or neither list nor object. `pass` applies no zip at all.
@@ -36,6 +36,7 @@ struct Options {
 struct Zip {
     first: Path,
     second: Path,
+    #[schemars(extend("x-writes" = true))]
     into: Option<Path>,
 }
 
@@ -75,14 +76,14 @@ impl Processor for FieldZip {
     }
 
     fn process(&mut self, record: Value, out: &mut Output) -> Result<()> {
-        let count = self.zips.len();
+        let (count, mut has_cut) = (self.zips.len(), false);
         for (position, (pairing, into)) in self.zips.iter_mut().enumerate() {
             let current = if position == 0 { record } else { self.draft.value() };
             let [first, second] = &pairing.paths;
             let [left, right, target] = current.locate([first, second, into]);
             let is_list = |value: &Value| matches!(value.kind(), Kind::Array | Kind::Object);
             match (left.value().filter(is_list), right.value().filter(is_list)) {
-                (Some(left), Some(right)) => pairing.write(left, right, &mut self.pairs)?,
+                (Some(left), Some(right)) => has_cut |= pairing.write(left, right, &mut self.pairs)?,
                 _ if self.on_missing == OnMissing::Pass => {
                     out.emit(record);
                     break;
@@ -94,6 +95,9 @@ impl Processor for FieldZip {
             }
             if position + 1 == count {
                 out.emit(current.slot_at(target, into)?.with(self.pairs.value()));
+                if has_cut {
+                    out.note("the longer list was cut; `pad: true` keeps all of it");
+                }
             } else if position == 0 {
                 self.draft.load(record).set(into, self.pairs.value())?;
             } else {

@@ -26,13 +26,15 @@ impl Pairing {
         Self { paths, values_only, pad, names, glue, keys: Default::default() }
     }
 
-    pub fn write(&mut self, left: Value, right: Value, out: &mut Buffer) -> Result<()> {
+    /// Returns whether the longer list was cut.
+    pub fn write(&mut self, left: Value, right: Value, out: &mut Buffer) -> Result<bool> {
+        let mut end = End { pads: self.pad, has_cut: false };
         out.clear();
         out.push(b'[');
         match (&self.glue, left.kind(), right.kind()) {
             (Some([before, between, after]), Kind::Array, Kind::Array) => {
                 let (mut lefts, mut rights) = (left.items(), right.items());
-                while let Some((left, right)) = pair(lefts.next(), rights.next(), self.pad, Value::null()) {
+                while let Some((left, right)) = end.pair(lefts.next(), rights.next(), Value::null()) {
                     out.append(before);
                     out.write(left);
                     out.append(between);
@@ -40,21 +42,21 @@ impl Pairing {
                     out.append(after);
                 }
             }
-            _ => self.write_entries(left, right, out)?,
+            _ => self.write_entries(left, right, &mut end, out)?,
         }
         out.close(b']');
-        Ok(())
+        Ok(end.has_cut)
     }
 
     /// The general case, in which a name can change from pair to pair.
     #[inline(never)]
-    fn write_entries(&mut self, left: Value, right: Value, out: &mut Buffer) -> Result<()> {
+    fn write_entries(&mut self, left: Value, right: Value, end: &mut End, out: &mut Buffer) -> Result<()> {
         let [left_name, right_name] = [(left, &self.names[0]), (right, &self.names[1])]
             .map(|(list, name)| (list.kind() == Kind::Array).then(|| name.value()));
         let [left_keys, right_keys] = &mut self.keys;
         let (mut lefts, mut rights) = (left_keys.elements(left), right_keys.elements(right));
         while let Some(((left_key, left), (right_key, right))) =
-            pair(lefts.next(), rights.next(), self.pad, (None, Value::null()))
+            end.pair(lefts.next(), rights.next(), (None, Value::null()))
         {
             match [(left_name.or(left_key), left), (right_name.or(right_key), right)] {
                 _ if self.values_only => out.write(json::array([left, right])),
@@ -71,11 +73,22 @@ impl Pairing {
     }
 }
 
-#[inline(always)]
-fn pair<T: Copy>(left: Option<T>, right: Option<T>, pad: bool, filler: T) -> Option<(T, T)> {
-    match (left, right) {
-        (Some(left), Some(right)) => Some((left, right)),
-        (None, None) => None,
-        _ => pad.then(|| (left.unwrap_or(filler), right.unwrap_or(filler))),
+/// What is done when one list ends before the other.
+struct End {
+    pads: bool,
+    has_cut: bool,
+}
+
+impl End {
+    #[inline(always)]
+    fn pair<T: Copy>(&mut self, left: Option<T>, right: Option<T>, filler: T) -> Option<(T, T)> {
+        match (left, right) {
+            (Some(left), Some(right)) => Some((left, right)),
+            (None, None) => None,
+            _ => {
+                self.has_cut = !self.pads;
+                self.pads.then(|| (left.unwrap_or(filler), right.unwrap_or(filler)))
+            }
+        }
     }
 }

@@ -1,35 +1,40 @@
 //! Keeps, removes and renames fields, in that order. Absent paths are ignored.
 
+mod rename;
+
 use std::collections::BTreeMap;
 
 use indexmap::IndexMap;
+use rename::Rename;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use unspool_sdk::{Buffer, Draft, Error, Output, Path, Processor, Result, Selection, Value, bail};
+use unspool_sdk::{Draft, Error, Output, Pattern, Processor, Result, Selection, Value, bail};
 
 #[derive(Deserialize, JsonSchema)]
 struct Options {
-    /// Paths to keep; the rest goes. Absent paths are ignored, here and below.
-    keep: Option<Vec<Path>>,
+    /// Paths to keep; the rest goes. Here and in `remove`, a key applied to an array applies to each item, and
+    /// `a.b` also matches a key that is spelt `a.b`.
+    #[schemars(extend("x-keeps" = true, "x-generous" = true))]
+    keep: Option<Vec<Pattern>>,
     /// Paths to remove, after `keep`.
-    remove: Option<Vec<Path>>,
-    /// A map of old path to new, applied last and in order. The new key goes last; if it exists, the
-    /// record fails.
-    #[schemars(with = "Option<BTreeMap<String, Path>>")]
-    rename: Option<IndexMap<String, Path>>,
+    #[schemars(extend("x-generous" = true))]
+    remove: Option<Vec<Pattern>>,
+    /// A map of old path to new, applied last and in order. With wildcards, the two may differ only after the
+    /// last one. The new key goes last; if it exists, the record fails.
+    #[schemars(with = "Option<BTreeMap<String, NewPath>>")]
+    #[schemars(extend("propertyNames" = { "type": "string", "format": "path", "x-wildcards": true }))]
+    rename: Option<IndexMap<String, Pattern>>,
 }
+
+#[derive(JsonSchema)]
+#[schemars(extend("x-writes" = true))]
+#[expect(dead_code, reason = "it is there for its schema")]
+struct NewPath(Pattern);
 
 struct Fields {
     selections: Vec<Selection>,
     renames: Vec<Rename>,
     draft: Draft,
-    moved: Buffer,
-}
-
-struct Rename {
-    old: Path,
-    without_old: Selection,
-    new: Path,
 }
 
 impl Processor for Fields {
@@ -39,24 +44,18 @@ impl Processor for Fields {
         if keep.is_none() && remove.is_none() && rename.is_none() {
             bail!("give at least one of `keep`, `remove` and `rename`");
         }
-        if remove.iter().flatten().any(Path::is_root) {
+        if remove.iter().flatten().any(Pattern::is_root) {
             return Err(Error::option("remove", "`.` is the whole record; a `drop` step removes records"));
         }
-        let kept = keep.map(|paths| Selection::only(&paths));
-        let removed = remove.map(|paths| paths.iter().fold(Selection::all(), Selection::without));
-        let mut renames = Vec::new();
-        for (old, new) in rename.into_iter().flatten() {
-            let old = old.parse().map_err(|cause| Error::option("rename", cause))?;
-            if new.is_root() {
-                return Err(Error::option("rename", "`.` always exists, so nothing can be renamed to it"));
-            }
-            renames.push(Rename { without_old: Selection::all().without(&old), old, new });
-        }
+        let generous = |patterns: Vec<Pattern>| patterns.into_iter().map(Pattern::generous).collect::<Vec<_>>();
+        let kept = keep.map(|patterns| Selection::only_matches(&generous(patterns)));
+        let removed =
+            remove.map(|patterns| generous(patterns).iter().fold(Selection::all(), Selection::without_matches));
+        let renames = rename.into_iter().flatten().map(|(old, new)| Rename::new(&old.parse()?, &new));
         Ok(Self {
             selections: kept.into_iter().chain(removed).collect(),
-            renames,
+            renames: renames.collect::<Result<_, String>>().map_err(|cause| Error::option("rename", cause))?,
             draft: Draft::default(),
-            moved: Buffer::default(),
         })
     }
 
@@ -65,17 +64,8 @@ impl Processor for Fields {
         for selection in &mut self.selections {
             self.draft.select(selection);
         }
-        for Rename { old, without_old, new } in &mut self.renames {
-            let Some(value) = self.draft.value().get(old) else { continue };
-            let value = self.moved.load(value);
-            self.draft.select(without_old).edit(|record, renamed| {
-                let slot = record.slot(new)?;
-                if !slot.is_new() {
-                    bail!("cannot rename `{old}`: `{new}` exists; `remove` it first to replace it");
-                }
-                renamed.write(slot.with(value));
-                Ok(())
-            })?;
+        for rename in &mut self.renames {
+            rename.apply(&mut self.draft)?;
         }
         out.emit(self.draft.value());
         Ok(())

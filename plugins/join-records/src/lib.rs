@@ -8,6 +8,7 @@ use unspool_sdk::{Buffer, Output, Path, Processor, Result, Value};
 struct Options {
     /// The field whose values are gathered into an array. A record without it, or one that goes round the
     /// step, ends the group and passes unchanged. The other fields are equal whatever their order and escapes; numbers must be spelt alike.
+    #[schemars(extend("x-aliases" = ["field"]))]
     key: Path,
     /// The most items in one group.
     #[schemars(range(min = 1), extend("default" = 1000))]

@@ -10,12 +10,14 @@ struct Options {
     /// Absent, null or empty, the record passes unchanged.
     field: Path,
     /// Where each resulting document goes; when it differs, `field` stays. Default: `field`.
+    #[schemars(extend("x-writes" = true))]
     into: Option<Path>,
     /// The array, within the document. Absent, null or empty, the record passes unchanged; any other
     /// value fails it.
-    #[schemars(extend("default" = "."))]
+    #[schemars(extend("default" = ".", "x-within" = "field"))]
     path: Option<Path>,
     /// Where the item goes, within the document; when it differs, `path` is removed. Default: `path`.
+    #[schemars(extend("x-writes" = true))]
     new_path: Option<Path>,
 }
 

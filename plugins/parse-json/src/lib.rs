@@ -10,6 +10,7 @@ struct Options {
     field: Path,
     /// Where the value goes; when it differs, `field` stays. `.` removes `field` and merges an object's
     /// keys into the record, and a clash fails it. Default: `field`.
+    #[schemars(extend("x-writes" = true))]
     into: Option<Path>,
 }
 

@@ -12,6 +12,7 @@ struct Options {
     /// Absent, null or without a segment, the record passes unchanged; any other non-string fails it.
     field: Path,
     /// Gets the prefix. Default: `field`.
+    #[schemars(extend("x-writes" = true))]
     into: Option<Path>,
     /// Literal, of any length.
     #[schemars(extend("default" = "/"))]
@@ -21,6 +22,7 @@ struct Options {
     file_field: Option<Path>,
     /// Set on the last record only: the file name or, with no `file_field`, the last segment.
     /// Default: `file_field`.
+    #[schemars(extend("x-writes" = true))]
     file_into: Option<Path>,
     /// `false`, or a list of paths to keep.
     #[schemars(extend("default" = true))]
@@ -81,7 +83,8 @@ impl Processor for PathUnroll {
             out.emit(whole);
             return Ok(());
         };
-        if self.segments.iter().any(|segment| path.as_bytes()[segment.start..last.end] == *name.as_bytes()) {
+        let (whole_path, file_name) = (path.exact_bytes(), name.exact_bytes());
+        if self.segments.iter().any(|segment| whole_path[segment.start..last.end] == *file_name) {
             return out.emit_with(whole, file_into, file);
         }
         out.emit(whole);

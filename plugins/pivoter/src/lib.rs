@@ -9,6 +9,7 @@ struct Options {
     /// The list or object. An empty one makes no records; any other value fails the record.
     field: Path,
     /// Where the item goes. Default: `field`.
+    #[schemars(extend("x-writes" = true))]
     into: Option<Path>,
     /// With another `into`, leave the original out.
     #[serde(default)]
@@ -17,6 +18,7 @@ struct Options {
     #[schemars(extend("default" = true))]
     copy_all_fields: Option<bool>,
     /// Gets the entry's key or, for a list, `field` as written. Must differ from `into`.
+    #[schemars(extend("x-writes" = true))]
     name_field: Option<Path>,
     /// When the field is absent.
     #[serde(default)]

@@ -7,9 +7,10 @@ use unspool_sdk::{Error, Fanout, Keep, Kind, Output, Path, Processor, Result, Se
 #[derive(Deserialize, JsonSchema)]
 struct Options {
     /// The array. A record without it passes unchanged.
+    #[schemars(extend("x-aliases" = ["field"]))]
     key: Path,
     /// Where the item goes. Default: `key`.
-    #[schemars(extend("x-aliases" = ["dest"]))]
+    #[schemars(extend("x-aliases" = ["dest"], "x-writes" = true))]
     destination_key: Option<Path>,
     /// Keep the whole array too. No effect when the destination is `key`.
     #[serde(default)]

@@ -13,6 +13,7 @@ struct Options {
     /// other value fails it.
     field: Path,
     /// Where the piece goes. All other fields stay, `field` too when this differs. Default: `field`.
+    #[schemars(extend("x-writes" = true))]
     into: Option<Path>,
     /// What separates the pieces of a string.
     #[schemars(extend("default" = ","))]

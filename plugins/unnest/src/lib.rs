@@ -11,14 +11,19 @@ const MAX_LEVELS: u32 = 128;
 struct Options {
     /// A list gives one record per item, in place. An object stays, and `expand_fields` are copied from
     /// it. An absent key or any other value fails the record.
+    #[schemars(extend("x-aliases" = ["field"]))]
     unnest_key: Path,
     /// A top-level `[]` gives one record with null.
     #[serde(default)]
     keep_empty: bool,
-    /// The object's fields to copy to the top level, or `all`. They replace what is there; one that the
-    /// object lacks becomes null.
-    #[schemars(extend("default" = []))]
+    /// The object's fields to copy to the top level, or `all`. One that the object lacks becomes null.
+    #[schemars(extend("default" = [], "x-within" = "unnest_key"))]
     expand_fields: Option<Expand>,
+    /// Put before the key of each field that is copied.
+    prefix: Option<String>,
+    /// Which value stays when the record has such a key already. Default: with `all`, `error`; with named fields,
+    /// `item`, and the closing line counts it.
+    on_conflict: Option<Conflict>,
     /// Unnest items that are lists too, and expand items that are objects. Lists nested over 128 deep
     /// fail the record.
     #[serde(default)]
@@ -68,10 +73,19 @@ impl Processor for Unnest {
                 format!("`{}` and `{}` would get the same name", pair.0, pair.1),
             ));
         }
+        for (name, is_set) in [("prefix", options.prefix.is_some()), ("on_conflict", options.on_conflict.is_some())] {
+            if is_set && options.expand_fields.is_none() {
+                return Err(Error::option(name, format!("`{name}` only applies with `expand_fields`")));
+            }
+        }
+        let conflict = options.on_conflict.unwrap_or(match options.expand_fields {
+            Some(Expand::Only(_)) => Conflict::Item,
+            _ => Conflict::Error,
+        });
         Ok(Self {
             levels: if options.recursive { options.depth.unwrap_or(u32::MAX) } else { 1 },
             seen: 0,
-            merge: Merge::new(Conflict::Item, "", ""),
+            merge: Merge::new(conflict, options.prefix.as_deref().unwrap_or(""), Merge::REMEDY),
             scratch: Buffer::default(),
             empty_reason: format!("`{}` has no items", options.unnest_key),
             options,
@@ -119,6 +133,9 @@ impl Unnest {
                     }
                 };
                 out.emit(self.merge.with(fields)?);
+                if self.merge.has_replaced() && self.options.on_conflict.is_none() {
+                    out.note("an expanded field replaced one of the record's; `prefix` keeps both");
+                }
             }
             _ => out.emit(slot.with(value)),
         }

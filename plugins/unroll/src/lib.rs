@@ -13,6 +13,7 @@ struct Options {
     keep_parent_fields: Option<Keep>,
     /// Where the item goes; the array itself is never copied. `.` makes the item the record, merged
     /// after any kept fields. Default: `field`.
+    #[schemars(extend("x-writes" = true))]
     into: Option<Path>,
     /// With `into: .`, put before each of the item's keys.
     prefix: Option<String>,
@@ -20,6 +21,7 @@ struct Options {
     #[schemars(extend("default" = "error"))]
     on_conflict: Option<Conflict>,
     /// Gets the item's position, from 0.
+    #[schemars(extend("x-writes" = true))]
     index_field: Option<Path>,
     /// For `[]`: no record, the record unchanged, one record with a null item and index, or a failure.
     #[serde(default)]
@@ -80,8 +82,7 @@ impl Processor for Unroll {
         if index_field.as_ref().is_some_and(|index| index.contains(into)) {
             return Err(Error::option("index_field", "the index would overwrite the item; give it a field of its own"));
         }
-        let remedy = "set `prefix` to keep both, or `on_conflict` to choose one";
-        let merge = || Merge::new(on_conflict.unwrap_or_default(), prefix.as_deref().unwrap_or(""), remedy);
+        let merge = || Merge::new(on_conflict.unwrap_or_default(), prefix.as_deref().unwrap_or(""), Merge::REMEDY);
         Ok(Self {
             fanout: Fanout::instead_of(field, into, options.keep_parent_fields.as_ref().unwrap_or(&Keep::Every(false))),
             merge: into.is_root().then(merge),

@@ -9,6 +9,7 @@ use hyper::server::conn::http1;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::server::graceful::GracefulShutdown;
 use hyper_util::service::TowerToHyperService;
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::Semaphore;
 use tokio_io_timeout::TimeoutWriter;
@@ -17,6 +18,10 @@ use super::{HttpSettings, endpoints};
 use crate::serve::Service;
 
 const MAX_CONNECTIONS: usize = 4096;
+
+/// For the dead-letter file, reloads and the broker.
+const SPARE_DESCRIPTORS: usize = 32;
+
 const MAX_BUFFER: usize = 64 << 10;
 
 /// How long a connection may wait for its next request's headers.
@@ -49,9 +54,9 @@ impl HttpServer {
         if let Ok(address) = self.listener.local_addr() {
             tracing::info!("listening on http://{address}");
         }
-        let patience = self.settings.request_timeout;
+        let (patience, max_connections) = (self.settings.request_timeout, max_connections(&self.settings));
         let routes = TowerToHyperService::new(endpoints::routes(service.clone(), self.settings, self.token));
-        let (open, slots) = (GracefulShutdown::new(), Arc::new(Semaphore::new(MAX_CONNECTIONS)));
+        let (open, slots) = (GracefulShutdown::new(), Arc::new(Semaphore::new(max_connections)));
         let mut builder = http1::Builder::new();
         builder.timer(TokioTimer::new()).header_read_timeout(IDLE).max_buf_size(MAX_BUFFER);
         loop {
@@ -76,6 +81,21 @@ impl HttpServer {
             tracing::warn!("closing connections that did not finish in time");
         }
     }
+}
+
+/// As many as leave descriptors for the work: a request may hold two temporary files beside its connection.
+fn max_connections(settings: &HttpSettings) -> usize {
+    let hard = getrlimit(Resource::Nofile).maximum;
+    // Some systems refuse a soft limit that high, and then it stays as it was.
+    setrlimit(Resource::Nofile, Rlimit { current: hard, maximum: hard }).ok();
+    let limit = getrlimit(Resource::Nofile).current.map_or(usize::MAX, |limit| limit as usize);
+    let free = limit.saturating_sub(std::fs::read_dir("/dev/fd").map_or(0, Iterator::count) + SPARE_DESCRIPTORS);
+    let for_files = 2 * usize::from(settings.max_requests.get()).min(free / 3);
+    let connections = (free - for_files).clamp(1, MAX_CONNECTIONS);
+    if connections < MAX_CONNECTIONS {
+        tracing::info!("at most {connections} connections at once, as {limit} files may be open; see `ulimit -n`");
+    }
+    connections
 }
 
 async fn accept(listener: &TcpListener) -> TcpStream {

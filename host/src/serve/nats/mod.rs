@@ -153,7 +153,7 @@ fn prepare(
     // Left unacknowledged it would come back for ever, so the whole message becomes one dead letter.
     let (mut letter, mut letters) = (unspool_sdk::Buffer::default(), Spool::new(u64::MAX));
     let failure = Failure { step: INPUT_STEP.to_owned(), reason, file: name, line: 1, emitted: 0, fatal: false };
-    letter.write(failure.with(Some(Payload::Text(&message.payload))));
+    letter.write(failure.with(Some(Payload::Text(&message.payload)), pipeline.0.stamp.as_ref()));
     letters.write_all(letter.bytes())?;
     Ok(Delivery { id, records: Spool::new(0), letters, failed_whole: true })
 }

@@ -1,18 +1,25 @@
-//! What plugins log and print, at a bounded length and rate.
+//! What plugins log and print, and their crashes, at a bounded length and rate.
 
+use std::borrow::Cow;
 use std::time::Instant;
 
 use parking_lot::Mutex;
 use unspool_sdk::Level;
 
-use super::contract::shortened;
 use crate::printable::Printable;
 
 const BURST: f64 = 100.0;
 const LINES_PER_SECOND: f64 = 10.0;
+const MAX_MESSAGE: usize = 1024;
 
-/// The log of one step, shared by all its instances.
-pub struct PluginLog {
+/// Text from a plugin, cut to a bounded length.
+pub fn shortened(message: &[u8]) -> Cow<'_, str> {
+    let kept = &message[..message.len().min(MAX_MESSAGE)];
+    str::from_utf8(kept).map_or_else(|_| String::from_utf8_lossy(kept), Cow::Borrowed)
+}
+
+/// A log of one step, shared by all its instances.
+pub struct StepLog {
     step: String,
     budget: Mutex<Budget>,
 }
@@ -23,7 +30,7 @@ struct Budget {
     dropped: u64,
 }
 
-impl PluginLog {
+impl StepLog {
     pub fn new(step: &str) -> Self {
         Self {
             step: step.to_owned(),
@@ -58,7 +65,7 @@ impl PluginLog {
     }
 }
 
-impl Drop for PluginLog {
+impl Drop for StepLog {
     fn drop(&mut self) {
         let dropped = self.budget.get_mut().dropped;
         if dropped > 0 {

@@ -1,9 +1,16 @@
+//! Places in a record: one, as a [`Path`], or any number, as a [`Pattern`].
+
+mod pattern;
+mod syntax;
+
 use std::borrow::Cow;
 use std::fmt;
 use std::str::FromStr;
 
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::Deserialize;
+
+pub use pattern::{Pattern, Selector};
 
 use crate::Buffer;
 use crate::scan::Needle;
@@ -132,61 +139,15 @@ impl FromStr for Path {
     type Err = String;
 
     fn from_str(written: &str) -> Result<Self, String> {
-        let segments = match written.strip_prefix('/') {
-            Some(pointer) => Ok(pointer.split('/').map(pointer_segment).collect()),
-            None => dotted_segments(written),
-        };
-        match segments {
-            Ok(segments) => Ok(Self { written: written.to_owned(), segments }),
-            Err(cause) => Err(format!("`{written}` is not a path: {cause}")),
-        }
+        let segments =
+            syntax::parse(written)?.iter().map(|selector| selector.segment().cloned()).collect::<Option<_>>();
+        let segments = segments.ok_or_else(|| {
+            format!(
+                "`{written}` has a wildcard, and one place is needed here; unroll the array first, or write `\"*\"` for a key of that name"
+            )
+        })?;
+        Ok(Self { written: written.to_owned(), segments })
     }
-}
-
-fn pointer_segment(token: &str) -> Segment {
-    let index = token.parse().ok().filter(|index: &usize| index.to_string() == token);
-    Segment { index, ..Segment::of_key(&token.replace("~1", "/").replace("~0", "~")) }
-}
-
-fn dotted_segments(written: &str) -> Result<Vec<Segment>, &'static str> {
-    let mut segments = Vec::new();
-    let mut rest = if written == "." { "" } else { written.strip_prefix('.').unwrap_or(written) };
-    if written.is_empty() {
-        return Err("it is empty; write `.` for the record itself");
-    }
-    while !rest.is_empty() {
-        let segment;
-        (segment, rest) = match rest.strip_prefix('[') {
-            Some(inside) => bracketed(inside)?,
-            None if segments.is_empty() => key(rest)?,
-            None => key(rest.strip_prefix('.').ok_or("a dot or a bracket is missing between two of its parts")?)?,
-        };
-        segments.push(segment);
-    }
-    Ok(segments)
-}
-
-fn key(text: &str) -> Result<(Segment, &str), &'static str> {
-    if text.starts_with('"') {
-        let mut strings = serde_json::Deserializer::from_str(text).into_iter::<String>();
-        let key = strings.next().and_then(Result::ok).ok_or("a quoted key must be a whole JSON string")?;
-        return Ok((Segment::of_key(&key), &text[strings.byte_offset()..]));
-    }
-    match text.split_at(text.find(['.', '[']).unwrap_or(text.len())) {
-        ("", _) => Err("a key is missing after a dot"),
-        (key, rest) => Ok((Segment::of_key(key), rest)),
-    }
-}
-
-fn bracketed(inside: &str) -> Result<(Segment, &str), &'static str> {
-    const EXPECTED: &str = "brackets take one position, such as `[0]`; for every item, unroll the array first";
-    let (segment, rest) = if inside.starts_with('"') {
-        key(inside)?
-    } else {
-        let (digits, rest) = inside.split_at(inside.find(']').ok_or("a `[` is not closed")?);
-        (Segment::of_index(digits.parse().map_err(|_| EXPECTED)?), rest)
-    };
-    Ok((segment, rest.strip_prefix(']').ok_or(EXPECTED)?))
 }
 
 impl TryFrom<String> for Path {

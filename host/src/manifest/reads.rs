@@ -1,0 +1,75 @@
+//! The paths that a step reads, from its schema and its options.
+//!
+//! A string whose `format` is `path` is one. Its schema, or any around it, may add:
+//! `x-writes` (it is not read), `x-keeps` (all else is dropped), `x-generous` (see [`Pattern::generous`]), and
+//! `x-within` (the option at whose value it starts).
+
+use std::sync::Arc;
+
+use serde_json::Value as Json;
+use unspool_sdk::{Path, Pattern};
+
+use super::options::Form;
+use crate::unmatched::{ReadPath, Reads, Usage};
+
+#[derive(Default)]
+pub struct ReadsBuilder(Vec<Reads>);
+
+impl ReadsBuilder {
+    /// Adds paths that start at the record.
+    pub fn extend(&mut self, paths: impl IntoIterator<Item = ReadPath>) {
+        paths.into_iter().for_each(|path| self.add(None, path));
+    }
+
+    /// Adds the paths in a plugin's `options`.
+    pub fn add_options(&mut self, options: &Json, schema: &Json) {
+        self.visit(options, options, &[schema]);
+        self.0.iter_mut().for_each(|reads| reads.is_absence_expected = options.get("on_missing").is_some());
+    }
+
+    pub fn finish(self) -> Vec<Arc<Reads>> {
+        self.0.into_iter().map(Arc::new).collect()
+    }
+
+    /// `schemas` are those from the top down to the one of `value`.
+    fn visit(&mut self, options: &Json, value: &Json, schemas: &[&Json]) {
+        for Form { schema, .. } in schemas.last().into_iter().flat_map(|schema| Form::all(schema)) {
+            let schemas = [schemas, &[schema]].concat();
+            let mut enter =
+                |inner: &Json, schema: &Json| self.visit(options, inner, &[&schemas[..], &[schema]].concat());
+            match value {
+                Json::Array(items) => items.iter().for_each(|item| enter(item, &schema["items"])),
+                Json::Object(members) => members.iter().for_each(|(name, member)| {
+                    enter(&name.as_str().into(), &schema["propertyNames"]);
+                    enter(member, schema["properties"].get(name).unwrap_or(&schema["additionalProperties"]));
+                }),
+                Json::String(text) if schema["format"] == "path" => self.add_option(options, text, &schemas),
+                _ => {}
+            }
+        }
+    }
+
+    fn add_option(&mut self, options: &Json, text: &str, schemas: &[&Json]) {
+        let says = |name: &str| schemas.iter().any(|schema| schema[name] == true);
+        let Some(pattern) = text.parse::<Pattern>().ok().filter(|_| !says("x-writes")) else { return };
+        let within = schemas.iter().find_map(|schema| options[schema["x-within"].as_str()?].as_str()?.parse().ok());
+        let spellings = vec![if says("x-generous") { pattern.generous() } else { pattern }];
+        self.add(within, ReadPath { spellings, usage: if says("x-keeps") { Usage::Kept } else { Usage::Option } });
+    }
+
+    fn add(&mut self, within: Option<Path>, path: ReadPath) {
+        if path.spellings[0].is_root() {
+            return;
+        }
+        let index = self.0.iter().position(|reads| reads.within == within).unwrap_or(self.0.len());
+        if index == self.0.len() {
+            self.0.push(Reads { within, ..Reads::default() });
+        }
+        let paths = &mut self.0[index].paths;
+        match paths.iter_mut().find(|known| known.spellings == path.spellings) {
+            Some(known) if path.usage == Usage::Kept => *known = path,
+            Some(_) => {}
+            None => paths.push(path),
+        }
+    }
+}

@@ -1,0 +1,161 @@
+//! Any number of patterns as one automaton, so that a record is matched against all of them in one pass.
+
+use crate::view::hash;
+use crate::{Kind, Pattern, Selector};
+
+/// How much of some patterns has matched on the way to a value. Wildcards can put a value in several states.
+pub type State = usize;
+
+pub const START: State = 0;
+
+/// What becomes of a value that a whole pattern matches. Of several, the greatest applies.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Rule {
+    Keep,
+    /// Keep the key, and leave the value's place open.
+    Open,
+    Remove,
+}
+
+pub struct Matcher(Vec<Node>);
+
+#[derive(Default)]
+struct Node {
+    rule: Option<Rule>,
+    /// Sorted by the key's hash.
+    keys: Vec<(u64, String, State)>,
+    /// A bit for the top six bits of each hash, which rules out most other keys at once.
+    sieve: u64,
+    /// Sorted by index.
+    indexes: Vec<(usize, State)>,
+    every_member: Vec<State>,
+    every_item: Vec<State>,
+    /// The states that patterns with a common start share, by the next selector and whether it is generous.
+    shared: Vec<(Selector, bool, State)>,
+    /// The state of items, at any depth, to which this state's generous keys apply.
+    in_items: Option<State>,
+}
+
+impl Default for Matcher {
+    fn default() -> Self {
+        Self(vec![Node::default()])
+    }
+}
+
+impl Matcher {
+    pub fn add(&mut self, pattern: &Pattern, rule: Rule) {
+        // The keys just passed, joined with dots, and the state before each such run.
+        let (mut state, mut runs) = (START, Vec::<(State, String)>::new());
+        for selector in pattern.selectors() {
+            let next = self.follow(state, selector, pattern.is_generous());
+            match selector.segment().and_then(|segment| segment.key()).filter(|_| pattern.is_generous()) {
+                Some(key) => {
+                    for (before, run) in &mut runs {
+                        run.extend([".", key]);
+                        let in_items = self.in_items(*before);
+                        [*before, in_items].into_iter().for_each(|from| self.0[from].link_key(run, next));
+                    }
+                    runs.push((state, key.to_owned()));
+                }
+                None => runs.clear(),
+            }
+            state = next;
+        }
+        self.0[state].rule = self.0[state].rule.max(Some(rule));
+    }
+
+    fn follow(&mut self, from: State, selector: &Selector, is_generous: bool) -> State {
+        // To `==`, a JSON Pointer's `0` is both the key and the index, though they differ from each other.
+        let parts = |selector: &Selector| selector.segment().map(|segment| (segment.key().is_some(), segment.index()));
+        let is_same = |known: &Selector| known == selector && parts(known) == parts(selector);
+        if let Some(&(.., to)) =
+            self.0[from].shared.iter().find(|(known, how, _)| *how == is_generous && is_same(known))
+        {
+            return to;
+        }
+        let to = self.new_state();
+        self.0[from].shared.push((selector.clone(), is_generous, to));
+        self.0[from].link(selector, to);
+        if is_generous && (*selector == Selector::EveryMember || parts(selector) == Some((true, None))) {
+            let in_items = self.in_items(from);
+            self.0[in_items].link(selector, to);
+        }
+        to
+    }
+
+    fn in_items(&mut self, state: State) -> State {
+        self.0[state].in_items.unwrap_or_else(|| {
+            let in_items = self.new_state();
+            self.0[state].in_items = Some(in_items);
+            [state, in_items].into_iter().for_each(|from| self.0[from].every_item.push(in_items));
+            in_items
+        })
+    }
+
+    fn new_state(&mut self) -> State {
+        self.0.push(Node::default());
+        self.0.len() - 1
+    }
+
+    #[inline]
+    pub fn rule(&self, states: &[State]) -> Option<Rule> {
+        states.iter().map(|&state| self.0[state].rule).max().flatten()
+    }
+
+    /// Whether anything inside a value of this kind could match.
+    #[inline]
+    pub fn looks_inside(&self, states: &[State], kind: Kind) -> bool {
+        states.iter().map(|&state| &self.0[state]).any(|node| match kind {
+            Kind::Object => !(node.keys.is_empty() && node.every_member.is_empty()),
+            Kind::Array => !(node.indexes.is_empty() && node.every_item.is_empty()),
+            _ => false,
+        })
+    }
+
+    /// Adds to `next` the states of the member called `name`, whose hash is `hashed`.
+    #[inline(always)]
+    pub fn enter_member(&self, state: State, name: &[u8], hashed: u64, next: &mut Vec<State>) {
+        let node = &self.0[state];
+        node.every_member.iter().for_each(|&to| next.push(to));
+        if node.sieve >> (hashed >> 58) & 1 == 1 {
+            let alike = node.keys[node.keys.partition_point(|&(hash, ..)| hash < hashed)..].iter();
+            let alike = alike.take_while(|&&(hash, ..)| hash == hashed);
+            next.extend(alike.filter(|(_, key, _)| key.as_bytes() == name).map(|&(.., to)| to));
+        }
+    }
+
+    /// Adds to `next` the states of the item at `index`.
+    #[inline(always)]
+    pub fn enter_item(&self, state: State, index: usize, next: &mut Vec<State>) {
+        let node = &self.0[state];
+        node.every_item.iter().for_each(|&to| next.push(to));
+        let onward = node.indexes[node.indexes.partition_point(|&(known, _)| known < index)..].iter();
+        next.extend(onward.take_while(|&&(known, _)| known == index).map(|&(_, to)| to));
+    }
+}
+
+impl Node {
+    fn link(&mut self, selector: &Selector, to: State) {
+        match selector {
+            Selector::EveryItem => self.every_item.push(to),
+            Selector::EveryMember => self.every_member.push(to),
+            Selector::One(segment) => {
+                if let Some(key) = segment.key() {
+                    self.link_key(key, to);
+                }
+                if let Some(index) = segment.index() {
+                    self.indexes.insert(self.indexes.partition_point(|&(known, _)| known < index), (index, to));
+                }
+            }
+        }
+    }
+
+    fn link_key(&mut self, key: &str, to: State) {
+        let hashed = hash(key.as_bytes());
+        let at = self.keys.partition_point(|&(hash, _, known)| (hash, known) < (hashed, to));
+        if self.keys.get(at).is_none_or(|&(hash, _, known)| (hash, known) != (hashed, to)) {
+            self.keys.insert(at, (hashed, key.to_owned(), to));
+            self.sieve |= 1 << (hashed >> 58);
+        }
+    }
+}

@@ -1,0 +1,149 @@
+use std::borrow::Cow;
+use std::fmt;
+use std::str::FromStr;
+
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde::Deserialize;
+
+use super::{Path, Segment, syntax};
+use crate::{KeyIndex, Kind, Result, Value};
+
+/// A [`Path`] that may have wildcards: `[*]` for every item of an array, and `*` for every member of an object.
+#[derive(Clone, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Pattern {
+    written: String,
+    selectors: Vec<Selector>,
+    is_generous: bool,
+}
+
+/// One step of a [`Pattern`].
+#[derive(Clone, PartialEq)]
+pub enum Selector {
+    /// A key or an index.
+    One(Segment),
+    /// `[*]`
+    EveryItem,
+    /// `*`
+    EveryMember,
+}
+
+impl Selector {
+    /// The key or index, unless it is a wildcard.
+    pub fn segment(&self) -> Option<&Segment> {
+        match self {
+            Self::One(segment) => Some(segment),
+            Self::EveryItem | Self::EveryMember => None,
+        }
+    }
+}
+
+impl Pattern {
+    /// Its steps, outermost first.
+    pub fn selectors(&self) -> &[Selector] {
+        &self.selectors
+    }
+
+    /// Whether it is the record itself.
+    pub fn is_root(&self) -> bool {
+        self.selectors.is_empty()
+    }
+
+    /// Makes it match more in a [`Selection`](crate::Selection): a key applied to an array applies to each
+    /// item, and `a.b` also matches a key that is spelt `a.b`.
+    #[must_use]
+    pub fn generous(self) -> Self {
+        Self { is_generous: true, ..self }
+    }
+
+    pub(crate) fn is_generous(&self) -> bool {
+        self.is_generous
+    }
+
+    /// The part that ends with its last wildcard, or `.` if it has none, and the path from there on.
+    pub fn split_at_last_wildcard(&self) -> (Self, Path) {
+        let at = self.selectors.iter().rposition(|selector| selector.segment().is_none()).map_or(0, |last| last + 1);
+        let (outer, inner) = self.selectors.split_at(at);
+        let segments = inner.iter().filter_map(Selector::segment).cloned().collect();
+        (outer.iter().cloned().collect(), Path { written: syntax::spell(inner), segments })
+    }
+
+    /// Calls `visit` with each value of `record` that it matches, in order, up to the first error.
+    pub fn for_each_match<'a>(&self, record: Value<'a>, mut visit: impl FnMut(Value<'a>) -> Result<()>) -> Result<()> {
+        visit_matches(record, &self.selectors, &mut visit)
+    }
+}
+
+fn visit_matches<'a>(
+    value: Value<'a>,
+    selectors: &[Selector],
+    visit: &mut dyn FnMut(Value<'a>) -> Result<()>,
+) -> Result<()> {
+    let Some((first, rest)) = selectors.split_first() else { return visit(value) };
+    let mut go_on = |child| visit_matches(child, rest, visit);
+    match first {
+        Selector::One(segment) => value.child(segment).map_or(Ok(()), go_on),
+        Selector::EveryItem => value.items().try_for_each(go_on),
+        Selector::EveryMember if value.kind() == Kind::Object => {
+            KeyIndex::default().elements(value).try_for_each(|(_, child)| go_on(child))
+        }
+        Selector::EveryMember => Ok(()),
+    }
+}
+
+impl From<Path> for Pattern {
+    fn from(Path { written, segments }: Path) -> Self {
+        Self { written, selectors: segments.into_iter().map(Selector::One).collect(), is_generous: false }
+    }
+}
+
+impl FromIterator<Selector> for Pattern {
+    fn from_iter<I: IntoIterator<Item = Selector>>(selectors: I) -> Self {
+        let selectors: Vec<_> = selectors.into_iter().collect();
+        Self { written: syntax::spell(&selectors), selectors, is_generous: false }
+    }
+}
+
+impl FromStr for Pattern {
+    type Err = String;
+
+    fn from_str(written: &str) -> Result<Self, String> {
+        Ok(Self { written: written.to_owned(), selectors: syntax::parse(written)?, is_generous: false })
+    }
+}
+
+impl TryFrom<String> for Pattern {
+    type Error = String;
+
+    fn try_from(written: String) -> Result<Self, String> {
+        written.parse()
+    }
+}
+
+impl PartialEq for Pattern {
+    fn eq(&self, other: &Self) -> bool {
+        self.selectors == other.selectors
+    }
+}
+
+impl fmt::Display for Pattern {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.written)
+    }
+}
+
+impl fmt::Debug for Pattern {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.written.fmt(f)
+    }
+}
+
+impl JsonSchema for Pattern {
+    fn schema_name() -> Cow<'static, str> {
+        "Pattern".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        json_schema!({ "type": "string", "format": "path", "x-wildcards": true })
+    }
+}
