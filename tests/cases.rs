@@ -49,6 +49,7 @@ impl Case {
             "utf-16-no-bom" => text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
             "latin-1" => text.chars().map(|character| u8::try_from(character).unwrap()).collect(),
             "gzip-members" => in_pieces(gzip),
+            "gzip-padded" => [gzip(text.as_bytes()), vec![0; 512]].concat(),
             "gzip-cut" => gzip(text.as_bytes())[..12].to_vec(),
             "zstd-frames" => in_pieces(zstd),
             "zstd-cut" => in_pieces(zstd).split_last_chunk::<3>().unwrap().0.to_vec(),

@@ -11,6 +11,7 @@ mod expressions;
 mod files;
 #[cfg(feature = "http")]
 mod http;
+mod input;
 mod memory;
 mod messages;
 #[cfg(feature = "nats")]

@@ -5,6 +5,7 @@ use std::sync::atomic::AtomicU64;
 
 use encoding_rs::Encoding;
 
+use super::json::SEPARATOR;
 use super::source::{Input, Source};
 use crate::Error;
 use crate::batch::Origin;
@@ -125,9 +126,10 @@ fn likely_boundary(text: &[u8]) -> usize {
         // It may end a record that a live reader is waiting for.
         return text.len();
     }
-    if last_line.starts_with(b"{") || text.len() < CHUNK_SIZE {
+    if matches!(last_line[0], b'{' | SEPARATOR) || text.len() < CHUNK_SIZE {
         return newline + 1;
     }
     let last_quarter = CHUNK_SIZE / 4 * 3;
-    memchr::memmem::find(&text[last_quarter..], b"\n{").map_or(newline, |found| last_quarter + found) + 1
+    let line_starting = |first: u8| memchr::memmem::find(&text[last_quarter..], &[b'\n', first]);
+    line_starting(SEPARATOR).or_else(|| line_starting(b'{')).map_or(newline, |found| last_quarter + found) + 1
 }

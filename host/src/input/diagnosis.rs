@@ -1,11 +1,14 @@
 //! Says what text that is not JSON seems to be. A reason is its kind, then a colon and particulars.
 
 use serde::de::IgnoredAny;
-use unspool_sdk::scan::{Checker, MAX_DEPTH, Verdict, is_space};
+use unspool_sdk::scan::{MAX_DEPTH, is_space};
+
+use super::json::SEPARATOR;
 
 pub const NOT_UTF8: &str = "the text is not UTF-8: name its encoding with `--encoding`, such as `--encoding latin1`";
 pub const NEVER_CLOSED: &str = "the record is cut short: it is never closed";
 const CUT_OFF: &str = "the record is cut short: the input ends inside it, so the file may be incomplete";
+const CUT_NUMBER: &str = "the number may be cut short: in a sequence, a newline must follow it";
 
 /// How far past the damage a diagnosis may look, within its line.
 const LOOKAHEAD: usize = 200;
@@ -19,8 +22,8 @@ pub enum Damage {
     TooDeep(usize),
     /// It is valid, but what stands here shows that it is not a record.
     NotAlone(usize),
-    /// It starts with a bracket, as `[10:00:00] started` does, but is a line of text.
-    LogLine,
+    /// It is a number that ends here, with the element of a sequence that it is in.
+    CutNumber(usize),
     /// In a streamed document: a comma stands before this closing bracket.
     TrailingComma,
     /// In a streamed document: other punctuation was due here.
@@ -30,33 +33,32 @@ pub enum Damage {
 impl Damage {
     pub fn offset(self) -> usize {
         match self {
-            Self::Syntax(at) | Self::TooDeep(at) | Self::NotAlone(at) => at,
-            Self::LogLine | Self::TrailingComma | Self::Unexpected => 0,
+            Self::Syntax(at) | Self::TooDeep(at) | Self::NotAlone(at) | Self::CutNumber(at) => at,
+            Self::TrailingComma | Self::Unexpected => 0,
         }
     }
 }
 
-/// Whether `text`, which starts with `[`, is a line of a log and no array: whether it goes wrong before
-/// its first comma or newline. `None` if that depends on text that `is_coming`.
-pub fn is_log_line(text: &[u8], is_coming: bool) -> Option<bool> {
-    let start = &text[..text.len().min(LOOKAHEAD)];
-    let end = memchr::memchr2(b',', b'\n', start);
-    let mut rest = &start[..end.map_or(start.len(), |end| end + 1)];
-    // Only an array opens on an object with a key, another array, or Python's quotes.
-    let mut tokens = rest[1..].iter().filter(|&&byte| !is_space(byte));
-    if matches!((tokens.next(), tokens.next()), (Some(b'[' | b'\''), _) | (Some(b'{'), Some(b'"' | b'\''))) {
-        return Some(false);
-    }
-    if end.is_none() && start.len() < LOOKAHEAD && is_coming {
-        return None;
-    }
-    loop {
-        match Checker::default().check(rest, end.is_none() && start.len() < LOOKAHEAD && !rest.starts_with(b"[")) {
-            Verdict::Valid(len) if matches!(rest[0], b'[' | b'{') => rest = rest[len..].trim_ascii_start(),
-            Verdict::Unfinished => return Some(false),
-            _ => return Some(true),
-        }
-    }
+/// What follows the stamp that `text` starts with, from its `]` on. A stamp, such as `[12,345]` or
+/// `[INFO]`, is short and holds no string, bracket or newline. Empty if `text` ends inside one.
+fn behind_stamp(text: &[u8]) -> Option<&[u8]> {
+    let inside = text.strip_prefix(b"[")?;
+    let len = inside.iter().take(LOOKAHEAD).take_while(|byte| !b"\"{[]\n".contains(byte)).count();
+    Some(&inside[len..]).filter(|rest| matches!(rest, [] | [b']', ..]))
+}
+
+/// Whether `text`, which is JSON so far, starts as a line of a log might.
+pub fn may_be_log_line(text: &[u8]) -> bool {
+    behind_stamp(text).is_some()
+}
+
+/// Whether `text`, which is damaged, is better called a line of a log than a broken array.
+pub fn is_log_line(text: &[u8]) -> bool {
+    let Some([_, rest @ ..]) = behind_stamp(text) else { return false };
+    !matches!(
+        rest.iter().copied().find(|byte| !b" \t\r".contains(byte)),
+        None | Some(b'\n' | SEPARATOR | b',' | b']' | b'}')
+    )
 }
 
 /// The part of `text` that a diagnosis rests on, once all of it has come. Its extent does not depend
@@ -64,8 +66,8 @@ pub fn is_log_line(text: &[u8], is_coming: bool) -> Option<bool> {
 pub fn evidence(text: &[u8], damage: Damage, is_all: bool) -> Option<&[u8]> {
     let at = damage.offset().min(text.len());
     let ahead = &text[at..text.len().min(at + LOOKAHEAD)];
-    match memchr::memchr(b'\n', ahead) {
-        Some(newline) => Some(&text[..=at + newline]),
+    match memchr::memchr2(b'\n', SEPARATOR, ahead) {
+        Some(end) => Some(&text[..=at + end]),
         None => (is_all || ahead.len() == LOOKAHEAD).then(|| &text[..at + ahead.len()]),
     }
 }
@@ -79,9 +81,10 @@ pub fn explain(text: &[u8], damage: Damage, line: u64) -> String {
         )
     } else if let Some(reason) = encoding_fault(text, damage.offset()) {
         reason.to_owned()
-    } else if matches!(damage, Damage::LogLine) || is_bare && (text[0] != b'"' || matches!(damage, Damage::NotAlone(_)))
-    {
-        other_text(text.split(|&byte| byte == b'\n').next().unwrap_or(text).trim_ascii_end())
+    } else if matches!(damage, Damage::CutNumber(_)) {
+        CUT_NUMBER.to_owned()
+    } else if is_log_line(text) || is_bare && (text[0] != b'"' || matches!(damage, Damage::NotAlone(_))) {
+        other_text(text.split(|&byte| matches!(byte, b'\n' | SEPARATOR)).next().unwrap_or(text).trim_ascii_end())
     } else {
         broken_json(text, damage, line)
     }
@@ -119,7 +122,7 @@ fn encoding_fault(text: &[u8], at: usize) -> Option<&'static str> {
 
 fn other_text(line: &[u8]) -> String {
     let count = |delimiter: u8| line.iter().filter(|&&byte| byte == delimiter).count();
-    let is_table = b",;\t".iter().any(|&delimiter| count(delimiter) > count(b' ') / 2);
+    let is_table = !line.starts_with(b"[") && b",;\t".iter().any(|&delimiter| count(delimiter) > count(b' ') / 2);
     let (kind, remedy) = match line {
         [b',' | b':' | b']' | b'}', ..] => ("stray punctuation between records", "remove it"),
         [b'/', b'/' | b'*', ..] | [b'#', ..] => ("a comment is not JSON", "remove it"),
@@ -142,18 +145,19 @@ fn broken_json(text: &[u8], damage: Damage, first_line: u64) -> String {
     let kind = match (damage, after) {
         (Damage::TooDeep(_), _) => return format!("the record is nested too deep: the limit is {MAX_DEPTH} levels"),
         (Damage::NotAlone(_), [b',', ..]) => "a trailing comma follows the record",
-        (Damage::NotAlone(_), _) => "stray punctuation follows the record",
+        (Damage::NotAlone(_), [b':' | b']' | b'}', ..]) => "stray punctuation follows the record",
         (Damage::TrailingComma, _) => "a trailing comma is not JSON",
         (Damage::Unexpected, _) => "a comma, colon or closing bracket is missing",
         (_, []) => return CUT_OFF.to_owned(),
-        (_, [b'{' | b'[', ..]) if before.ends_with(b"\n") => return NEVER_CLOSED.to_owned(),
+        (_, [b'{' | b'[' | SEPARATOR, ..]) if before.ends_with(b"\n") => return NEVER_CLOSED.to_owned(),
         (_, [b']' | b'}', ..]) if before.trim_ascii_end().ends_with(b",") => "a trailing comma is not JSON",
         _ if starts_with_any(&["NaN", "Infinity", "-Infinity"]) => "NaN and Infinity are not JSON",
         _ if starts_with_any(&["None", "True", "False"]) => "Python's None, True and False are not JSON",
         _ if starts_with_any(&["'"]) => "single quotes are not JSON",
         _ if starts_with_any(&["\u{a0}", "\u{201c}"]) => "non-breaking spaces and curly quotes are not JSON",
         _ if starts_with_any(&["//", "/*", "#"]) => "a comment is not JSON",
-        (_, [b'\n', ..] | [b'\r', b'\n', ..]) => "the record is cut short",
+        (Damage::NotAlone(_), _) => "other text follows the record on its line",
+        (_, [b'\n' | SEPARATOR, ..] | [b'\r', b'\n', ..]) => "the record is cut short",
         _ => return format!("this is not JSON: {}{}", parser_message(text), place(text, word_start, first_line)),
     };
     format!("{kind}:{}", place(text, word_start.min(before.len()), first_line))
@@ -168,7 +172,8 @@ fn parser_message(text: &[u8]) -> String {
 fn place(text: &[u8], at: usize, first_line: u64) -> String {
     let line_start = memchr::memrchr(b'\n', &text[..at]).map_or(0, |newline| newline + 1);
     let line = first_line + memchr::memchr_iter(b'\n', &text[..at]).count() as u64;
-    let around = text[line_start.max(at.saturating_sub(EXCERPT / 2))..].trim_ascii();
+    let around = &text[line_start.max(at.saturating_sub(EXCERPT / 2))..];
+    let around = around.strip_suffix(&[SEPARATOR]).unwrap_or(around).trim_ascii();
     format!(" see line {line}, near {}", excerpt(around))
 }
 

@@ -4,6 +4,7 @@
 //! result wherever they are cut.
 
 mod chunker;
+mod compression;
 mod cursor;
 mod diagnosis;
 mod intake;

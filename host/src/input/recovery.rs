@@ -1,10 +1,12 @@
 //! Finds where to read on after text that is not JSON: the next line with `{` or `[` in column one,
-//! unless that line is plainly a piece of the broken document.
+//! unless that line is plainly a piece of the broken document. In an RFC 7464 sequence, it is the next
+//! separator.
 
 use std::collections::VecDeque;
 
 use super::cursor::Cursor;
-use super::diagnosis::{Damage, NEVER_CLOSED};
+use super::diagnosis::{self, Damage, NEVER_CLOSED};
+use super::json::SEPARATOR;
 
 #[derive(Default)]
 pub struct Recovery {
@@ -15,33 +17,59 @@ pub struct Recovery {
 }
 
 /// The text being skipped.
+#[derive(Default)]
 struct Wreck {
     start: Cursor,
     reason: String,
     /// Whether it began as an array or object that never ended.
     is_open: bool,
+    is_array: bool,
+    /// Whether it began behind a separator, so that only another ends it.
+    is_in_sequence: bool,
+    /// Whether it has been seen to hold a list with an item on each line.
     has_fragments: bool,
     /// The last byte of the pieces that have failed already.
     last_byte: Option<u8>,
 }
 
 impl Wreck {
-    fn new(start: Cursor, reason: String, is_open: bool) -> Self {
-        Self { start, reason, is_open, has_fragments: false, last_byte: None }
-    }
-
     /// Its last byte that is not whitespace, if it runs to the end of `text`.
     fn last_before(&self, text: &[u8]) -> Option<u8> {
         text[self.start.at..].trim_ascii_end().last().copied().or(self.last_byte)
     }
+
+    /// Whether a value is due at the end of `text`.
+    fn wants_value(&self, text: &[u8]) -> bool {
+        matches!(self.last_before(text), Some(b',' | b':' | b'['))
+    }
+
+    /// What to take the line behind `text` for, which starts with the bracket `first`. `None` if it is
+    /// plainly one more item of the broken document.
+    fn judge_line(&mut self, text: &[u8], first: u8, is_unclosed: bool) -> Option<Resumption> {
+        let (last, closer) = (self.last_before(text), if self.is_array { b']' } else { b'}' });
+        let is_damaged_item = is_unclosed && self.is_array && first == b'{';
+        if is_damaged_item || self.has_fragments && last == Some(b',') {
+            self.has_fragments = true;
+            return None;
+        }
+        Some(match last {
+            _ if is_unclosed => Resumption::Unclosed,
+            _ if !self.is_open => Resumption::Fresh,
+            _ if self.wants_value(text) => Resumption::Wanted,
+            Some(last) if last == closer && !self.has_fragments => Resumption::Fresh,
+            _ => Resumption::Suspect,
+        })
+    }
 }
 
-/// What a line with a bracket in column one is taken for.
+/// What a separator, or a line with a bracket in column one, is taken for.
 pub enum Resumption {
     /// The start of a new value.
     Fresh,
-    /// It stands where the broken document wanted a value, so what follows it must decide.
+    /// The broken document has not visibly ended, so what follows the value must decide.
     Suspect,
+    /// A suspect that stands just where the broken document wanted a value.
+    Wanted,
     /// A value already known not to end.
     Unclosed,
     /// None yet, but the text so far should fail now: there is much of it, or the input has paused.
@@ -62,17 +90,19 @@ impl Recovery {
     }
 
     /// Starts skipping at `start`, where `text` begins.
-    pub fn begin(&mut self, start: Cursor, text: &[u8], damage: Damage, reason: String) {
-        let is_open = matches!(text[0], b'{' | b'[') && !matches!(damage, Damage::NotAlone(_) | Damage::LogLine);
+    pub fn begin(&mut self, start: Cursor, text: &[u8], damage: Damage, reason: String, is_in_sequence: bool) {
+        let is_open =
+            matches!(text[0], b'{' | b'[') && !matches!(damage, Damage::NotAlone(_)) && !diagnosis::is_log_line(text);
         // While lines of an earlier scan are still to come, this text lies inside that scan.
         if is_open && self.unclosed.back().is_none_or(|&last| last < start.line) {
             self.unclosed = unclosed_lines(&text[..damage.offset().min(text.len())], start.line);
         }
-        self.wreck = Some(Wreck::new(start, reason, is_open));
+        self.wreck =
+            Some(Wreck { start, reason, is_open, is_array: text[0] == b'[', is_in_sequence, ..Wreck::default() });
     }
 
     pub fn begin_unclosed(&mut self, start: Cursor) {
-        self.wreck = Some(Wreck::new(start, NEVER_CLOSED.to_owned(), true));
+        self.wreck = Some(Wreck { start, reason: NEVER_CLOSED.to_owned(), is_open: true, ..Wreck::default() });
     }
 
     /// Goes on skipping from `here`; returns where the piece before it began, and why.
@@ -87,40 +117,45 @@ impl Recovery {
         self.wreck.take().map(|wreck| (wreck.start, wreck.reason))
     }
 
-    /// Moves `cursor` to the next line to resume at, or as far as `text` rules one out.
+    /// Moves `cursor` to the next place to resume at, or as far as `text` rules one out.
     pub fn find(&mut self, text: &[u8], cursor: &mut Cursor, most: usize, is_paused: bool) -> Option<Resumption> {
+        let wreck = self.wreck.as_mut()?;
+        // Outside a sequence, a separator within a line is only a stray control character.
+        let stop = if wreck.is_in_sequence { SEPARATOR } else { b'\n' };
         loop {
-            let Some(found) = memchr::memchr(b'\n', &text[cursor.at..]) else {
+            let Some(found) = memchr::memchr2(b'\n', stop, &text[cursor.at..]) else {
                 cursor.at = text.len();
                 return None;
             };
             cursor.at += found;
-            let wreck = self.wreck.as_ref()?;
+            if text[cursor.at] == SEPARATOR {
+                return Some(Resumption::Fresh);
+            }
             let is_waited_for = is_paused && !wreck.is_open && cursor.at + 1 == text.len();
             if cursor.at - wreck.start.at > if is_waited_for { 0 } else { most } {
                 return Some(Resumption::Later);
             }
             let first = *text.get(cursor.at + 1)?;
             *cursor = Cursor { at: cursor.at + 1, line: cursor.line + 1 };
-            if matches!(first, b'{' | b'[') {
-                break;
+            match first {
+                SEPARATOR => return Some(Resumption::Fresh),
+                b'{' | b'[' if !wreck.is_in_sequence => {
+                    while self.unclosed.pop_front_if(|line| *line < cursor.line).is_some() {}
+                    let is_unclosed = self.unclosed.front() == Some(&cursor.line);
+                    if let Some(resumption) = wreck.judge_line(&text[..cursor.at], first, is_unclosed) {
+                        return Some(resumption);
+                    }
+                }
+                _ => {}
             }
         }
-        while self.unclosed.pop_front_if(|line| *line < cursor.line).is_some() {}
-        let wants_value = |wreck: &Wreck| matches!(wreck.last_before(&text[..cursor.at]), Some(b',' | b':' | b'['));
-        Some(match &self.wreck {
-            _ if self.unclosed.front() == Some(&cursor.line) => Resumption::Unclosed,
-            Some(wreck) if wreck.is_open && wants_value(wreck) => Resumption::Suspect,
-            _ => Resumption::Fresh,
-        })
     }
 
-    /// Whether a valid suspect belongs to the broken document: punctuation follows it, or it continues
-    /// a list of such pieces. `before` is all the text up to it.
-    pub fn claims(&mut self, before: &[u8], punctuation_follows: bool) -> bool {
-        let Some(wreck) = &mut self.wreck else { return false };
-        wreck.has_fragments = punctuation_follows || wreck.has_fragments && wreck.last_before(before) == Some(b',');
-        wreck.has_fragments
+    /// Notes that a suspect has proved to be a piece of the broken document. `before` is all the text up to it.
+    pub fn claim(&mut self, before: &[u8]) {
+        if let Some(wreck) = &mut self.wreck {
+            wreck.has_fragments |= wreck.wants_value(before);
+        }
     }
 }
 

@@ -1,7 +1,7 @@
 //! Opens an input as a stream of UTF-8: decompressed, and converted if need be.
 
 use std::fs::File;
-use std::io::{self, BufReader, Read};
+use std::io::{self, Read};
 use std::os::fd::AsFd;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -11,15 +11,10 @@ use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
-const GZIP_MAGIC: &[u8] = &[0x1f, 0x8b];
-const ZSTD_MAGIC: &[u8] = &[0x28, 0xb5, 0x2f, 0xfd];
-/// The skippable frame that parallel zstd writers put first.
-const ZSTD_SKIPPABLE_MAGIC: &[u8] = &[0x50, 0x2a, 0x4d, 0x18];
+use super::compression::{Stream, decompress};
 
 /// How long a pipe must be silent to count as paused.
 const PAUSE: Timespec = Timespec { tv_sec: 0, tv_nsec: 20_000_000 };
-
-type Stream<'a> = Box<dyn Read + Send + 'a>;
 
 /// Somewhere to read records from. gzip and zstd are recognised by their first bytes.
 pub struct Input<'a> {
@@ -86,7 +81,8 @@ impl<'a> Input<'a> {
         let (bytes, compression) = decompress(Box::new(Counted { raw, progress }))?;
         let text = DecodeReaderBytesBuilder::new()
             .encoding(encoding)
-            .utf8_passthru(true)
+            // With both set, a UTF-8 mark would be dropped and `encoding` applied all the same.
+            .utf8_passthru(encoding.is_none())
             .strip_bom(true)
             .bom_override(true)
             .build(bytes);
@@ -121,24 +117,6 @@ impl Source<'_> {
             _ => format!("cannot read: {error}"),
         }
     }
-}
-
-fn decompress(mut raw: Stream<'_>) -> io::Result<(Stream<'_>, Option<&'static str>)> {
-    // A byte at a time, and no further than a magic number could go: a live writer may send no more.
-    let mut head = Vec::new();
-    let could_go_on = |head: &[u8], magic: &[u8]| head.len() < magic.len() && magic.starts_with(head);
-    while [GZIP_MAGIC, ZSTD_MAGIC, ZSTD_SKIPPABLE_MAGIC].iter().any(|magic| could_go_on(&head, magic)) {
-        if raw.by_ref().take(1).read_to_end(&mut head)? == 0 {
-            break;
-        }
-    }
-    let whole = io::Cursor::new(head.clone()).chain(raw);
-    let buffered = |whole| BufReader::with_capacity(128 << 10, whole);
-    Ok(match head.as_slice() {
-        GZIP_MAGIC => (Box::new(flate2::bufread::MultiGzDecoder::new(buffered(whole))), Some("gzip")),
-        ZSTD_MAGIC | ZSTD_SKIPPABLE_MAGIC => (Box::new(zstd::Decoder::with_buffer(buffered(whole))?), Some("zstd")),
-        _ => (Box::new(whole), None),
-    })
 }
 
 /// A pipe or terminal whose silence is reported, so that a run can stop or reload while it waits.

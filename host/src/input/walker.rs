@@ -55,6 +55,12 @@ enum Expect {
 }
 
 impl Walker {
+    /// Gets ready for another document.
+    pub fn reset(&mut self) {
+        self.open.clear();
+        (self.expects, self.is_checking, self.has_found_array) = (Expect::OnPath, false, false);
+    }
+
     pub fn has_found_array(&self) -> bool {
         self.has_found_array
     }

@@ -1,23 +1,29 @@
 //! Reads a sequence of JSON values: whole as records, or streamed item by item.
 
+mod following;
+mod holding;
 mod skipping;
 mod streaming;
 mod sweeping;
 
 use bytesize::ByteSize;
 use unspool_sdk::scan::{Checker, Verdict};
-use unspool_sdk::{Buffer, json};
 
 use super::chunker::End;
 use super::cursor::Cursor;
-use super::diagnosis::{self, Damage};
+use super::diagnosis::Damage;
 use super::recovery::Recovery;
 use super::{Context, Intake};
 use crate::batch::Origin;
-use crate::failure::Payload;
 use streaming::Document;
 
 pub const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
+
+/// The record separator, which RFC 7464 puts before each value of a sequence.
+pub const SEPARATOR: u8 = 0x1e;
+
+/// An array or `--items` document of up to this many bytes is judged whole before any item is handed on.
+const REACH: usize = 1 << 20;
 
 /// How much of a document is kept while `--items` looks for the array, so that a document without
 /// one can become a dead letter.
@@ -30,11 +36,30 @@ pub struct JsonReader {
     /// The start of the value at hand; all before it is done with, unless recovery holds on to it.
     start: Cursor,
     cursor: Cursor,
-    /// The line on which the last value ended. A bare scalar cannot share it.
-    taken_line: Option<u64>,
+    lines: LastLines,
+    /// How much text behind the cursor is known not to end its line, while the end is awaited.
+    searched: usize,
     checker: Checker,
     document: Document,
     recovery: Recovery,
+}
+
+/// The last line on which each of these was seen.
+#[derive(Default)]
+struct LastLines {
+    /// The end of a value, with no separator since. A bare scalar cannot share that line.
+    value: Option<u64>,
+    separator: Option<u64>,
+    /// An array with more values behind it, all of which have been checked.
+    checked: Option<u64>,
+}
+
+/// The valid value at `start`.
+#[derive(Clone, Copy)]
+struct Valid {
+    len: usize,
+    /// Whether the records are its items, which are being held.
+    has_items: bool,
 }
 
 #[derive(Default)]
@@ -43,9 +68,11 @@ enum State {
     Between,
     /// Checking the value at `start` as a whole.
     Whole,
-    /// It is valid and this long; looking at what follows it.
-    Following(usize),
-    /// Streaming the items of the document at `start`.
+    /// Walking the document at `start`, and holding back its items.
+    Holding,
+    /// Looking at what follows a valid value.
+    Following(Valid),
+    /// Handing on the items of the document at `start` as they come.
     Streaming,
     /// Waiting for enough text to say what is wrong.
     Damaged(Damage),
@@ -63,17 +90,32 @@ struct Pass<'a> {
     utf8: (usize, &'a str),
 }
 
+impl Pass<'_> {
+    /// Whether the text ends in what may be the start of a byte-order mark, at `at`.
+    fn may_be_cut_mark(&self, at: usize) -> bool {
+        BYTE_ORDER_MARK.starts_with(&self.text[at..]) && *self.end != End::Finish
+    }
+}
+
 impl JsonReader {
     pub fn is_at_rest(&self) -> bool {
-        matches!(self.state, State::Between) && self.taken_line != Some(self.cursor.line)
+        matches!(self.state, State::Between)
+            && ![self.lines.value, self.lines.separator].contains(&Some(self.cursor.line))
     }
 
+    /// Whether the pending text is more than one record, and is bounded by a limit of the reader's own.
     pub fn is_seeking_items(&self) -> bool {
-        matches!(self.state, State::Streaming) && self.document.is_kept_while_seeking()
+        match self.state {
+            State::Holding | State::Damaged(_) => true,
+            State::Following(value) => self.cursor.at - self.start.at - value.len <= REACH,
+            State::Streaming => self.document.is_kept_while_seeking(),
+            State::Between | State::Whole | State::Skipping => false,
+        }
     }
 
     pub fn reset(&mut self) {
-        (self.state, self.taken_line, self.recovery) = (State::Between, None, Recovery::default());
+        (self.state, self.recovery) = (State::Between, Recovery::default());
+        (self.lines, self.searched) = (LastLines::default(), 0);
     }
 
     /// Says where the next text starts, when none is held over.
@@ -93,6 +135,11 @@ impl JsonReader {
         Origin { file: self.file, line: cursor.line }
     }
 
+    /// Whether the value at `start` belongs to an RFC 7464 sequence.
+    fn follows_separator(&self) -> bool {
+        self.lines.separator == Some(self.start.line)
+    }
+
     /// Reads as far as `text` allows. Returns how much of it is done with; the rest must come again.
     pub fn read(&mut self, text: &[u8], end: &End, context: &Context, out: &mut Intake) -> usize {
         let mut pass = Pass { text, end, context, out, utf8: (0, "") };
@@ -110,7 +157,8 @@ impl JsonReader {
         match self.state {
             State::Between => self.begin(pass),
             State::Whole => self.check_whole(pass),
-            State::Following(len) => self.settle(len, pass),
+            State::Holding => self.hold(pass),
+            State::Following(value) => self.settle(value, pass),
             State::Streaming => self.stream(pass),
             State::Damaged(damage) => self.report(damage, pass),
             State::Skipping => self.skip(pass),
@@ -121,32 +169,40 @@ impl JsonReader {
     fn begin(&mut self, pass: &mut Pass) -> Option<()> {
         let first = self.cursor.skip_space(pass.text);
         self.start = self.cursor;
-        let (first, rest, settings) = (first?, &pass.text[self.cursor.at..], pass.context.settings);
-        // Files that were joined end to end each bring their own mark.
-        if first == BYTE_ORDER_MARK[0] {
-            if rest.starts_with(BYTE_ORDER_MARK) {
-                self.cursor.at += BYTE_ORDER_MARK.len();
-                return Some(());
-            } else if BYTE_ORDER_MARK.starts_with(rest) && *pass.end != End::Finish {
-                return None;
+        match first? {
+            SEPARATOR => {
+                self.lines = LastLines { separator: Some(self.cursor.line), ..LastLines::default() };
+                self.cursor.at += 1;
             }
+            // Files that were joined end to end each bring their own mark.
+            0xef if pass.text[self.cursor.at..].starts_with(BYTE_ORDER_MARK) => self.cursor.at += BYTE_ORDER_MARK.len(),
+            0xef if pass.may_be_cut_mark(self.cursor.at) => return None,
+            _ => return self.start_value(pass),
         }
-        self.checker.reset();
-        let streams = if settings.items.is_some() {
-            matches!(first, b'{' | b'[')
-        } else {
-            first == b'[' && !settings.keep_arrays
+        Some(())
+    }
+
+    #[inline(always)]
+    fn start_value(&mut self, pass: &mut Pass) -> Option<()> {
+        let settings = pass.context.settings;
+        let has_items = match pass.text[self.start.at] {
+            b'{' => settings.items.is_some(),
+            b'[' => !settings.keep_arrays,
+            _ => false,
         };
-        if first == b'[' && diagnosis::is_log_line(rest, *pass.end == End::More)? {
-            self.state = State::Damaged(Damage::LogLine);
+        if has_items {
+            self.document.reset();
+            self.state = State::Holding;
             return Some(());
         }
-        if streams {
-            (self.state, self.document) = (State::Streaming, Document::default());
-            return Some(());
-        }
-        self.state = State::Whole;
+        self.start_whole();
         self.check_whole(pass)
+    }
+
+    #[inline(always)]
+    fn start_whole(&mut self) {
+        self.checker.reset();
+        self.state = State::Whole;
     }
 
     #[inline(always)]
@@ -156,52 +212,15 @@ impl JsonReader {
             Verdict::Valid(len) => {
                 self.cursor = self.start;
                 self.cursor.pass_value(pass.text, len, &self.checker);
-                self.state = State::Following(len);
-                return self.settle(len, pass);
+                let value = Valid { len, has_items: false };
+                self.state = State::Following(value);
+                return self.settle(value, pass);
             }
             Verdict::Unfinished if !is_all => return None,
             Verdict::Unfinished => Damage::Syntax(text.len()),
             Verdict::Invalid(at) => Damage::Syntax(at),
             Verdict::TooDeep(at) => Damage::TooDeep(at),
         });
-        Some(())
-    }
-
-    /// Decides on a valid value by what follows it: punctuation shows it to be part of something larger.
-    #[inline(always)]
-    fn settle(&mut self, len: usize, pass: &mut Pass) -> Option<()> {
-        let text = &pass.text[self.start.at..];
-        let (is_bare, is_suspect) = (!matches!(text[0], b'{' | b'['), self.recovery.start().is_some());
-        let next = if is_suspect { self.cursor.skip_space(pass.text) } else { self.cursor.skip_blanks(pass.text) };
-        if next.is_none() && (*pass.end == End::More || is_bare && *pass.end != End::Finish) {
-            return None;
-        }
-        let is_part = matches!(next, Some(b',' | b':' | b']' | b'}'));
-        if is_suspect {
-            self.judge_suspect(is_part, pass);
-        } else if is_part
-            || is_bare && (next.is_some_and(|next| next != b'\n') || self.taken_line == Some(self.start.line))
-        {
-            self.state = State::Damaged(Damage::NotAlone(self.cursor.at - self.start.at));
-        } else {
-            let record = json::from_fn(|out| self.checker.copy_compact(text, len, out));
-            match &pass.context.settings.items {
-                None => pass.out.record(pass.context, record, &text[..len], self.origin_of(self.start)),
-                Some(path) => {
-                    let reason = format!("the document has no array at `{path}`");
-                    pass.out.fail(
-                        pass.context,
-                        &reason,
-                        Payload::Record(Buffer::default().load(record)),
-                        self.origin_of(self.start),
-                    );
-                }
-            }
-            (self.state, self.taken_line) = (State::Between, Some(self.cursor.line));
-            if next == Some(b'\n') {
-                self.sweep_after(len, pass);
-            }
-        }
         Some(())
     }
 }

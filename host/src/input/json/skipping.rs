@@ -1,4 +1,4 @@
-//! Sets damaged text aside, up to the line at which reading can go on.
+//! Sets damaged text aside, up to the place at which reading can go on.
 
 use unspool_sdk::scan::is_space;
 
@@ -21,7 +21,7 @@ impl JsonReader {
         if let Damage::NotAlone(at) = damage {
             self.cursor.advance(pass.text, self.start.at + at);
         }
-        self.recovery.begin(self.start, text, damage, reason);
+        self.recovery.begin(self.start, text, damage, reason, self.follows_separator());
         self.state = State::Skipping;
         Some(())
     }
@@ -41,10 +41,9 @@ impl JsonReader {
                 self.resume(self.cursor, pass);
             }
             Some(Resumption::Fresh) => self.resume(self.start, pass),
-            Some(Resumption::Suspect) => {
-                self.checker.reset();
-                self.state = State::Whole;
-            }
+            Some(Resumption::Suspect) => return self.start_value(pass),
+            // However long it is, none of its items may be handed on before it is judged.
+            Some(Resumption::Wanted) => self.start_whole(),
             Some(Resumption::Unclosed) => {
                 self.fail_skipped(self.start.at, pass);
                 self.recovery.begin_unclosed(self.start);
@@ -53,8 +52,14 @@ impl JsonReader {
         Some(())
     }
 
-    pub(super) fn judge_suspect(&mut self, is_part: bool, pass: &mut Pass) {
-        if self.recovery.claims(&pass.text[..self.start.at], is_part) {
+    /// A valid value belongs to the broken document before it if punctuation follows, on whichever line.
+    pub(super) fn judge_suspect(&mut self, pass: &mut Pass) -> Option<()> {
+        let next = self.cursor.skip_space(pass.text);
+        if next.is_none() && *pass.end == End::More {
+            return None;
+        }
+        if matches!(next, Some(b',' | b':' | b']' | b'}')) {
+            self.recovery.claim(&pass.text[..self.start.at]);
             self.state = State::Skipping;
             // The line that follows may be the next to resume at, so its newline must be seen again.
             if pass.text[self.cursor.at - 1] == b'\n' {
@@ -63,6 +68,7 @@ impl JsonReader {
         } else {
             self.resume(self.start, pass);
         }
+        Some(())
     }
 
     fn resume(&mut self, at: Cursor, pass: &mut Pass) {
@@ -71,7 +77,7 @@ impl JsonReader {
     }
 
     /// Fails all the text that recovery has skipped, up to `end`, as one record.
-    fn fail_skipped(&mut self, end: usize, pass: &mut Pass) {
+    pub(super) fn fail_skipped(&mut self, end: usize, pass: &mut Pass) {
         let skipped = self.recovery.finish();
         self.fail_text(skipped, end, pass);
     }

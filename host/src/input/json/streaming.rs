@@ -2,28 +2,31 @@
 
 use unspool_sdk::{Path, json};
 
+use super::holding::HeldItem;
 use super::{JsonReader, KEPT_OF_DOCUMENT, Pass, State};
 use crate::input::chunker::End;
 use crate::input::cursor::Cursor;
 use crate::input::diagnosis::{self, Damage};
 use crate::input::walker::{Event, Walker};
 
-/// The document being streamed.
+/// The document whose items are the records.
 #[derive(Default)]
 pub struct Document {
-    walker: Walker,
-    /// Whether its text has been let go, so that it can no longer fail as one record.
-    is_released: bool,
+    pub walker: Walker,
+    pub held: Vec<HeldItem>,
+    /// Whether an item or its text has been let go, so that it can no longer fail as one record.
+    pub is_released: bool,
 }
 
 impl Document {
-    pub fn is_kept_while_seeking(&self) -> bool {
-        !self.is_released && !self.walker.has_found_array()
+    pub fn reset(&mut self) {
+        self.walker.reset();
+        self.held.clear();
+        self.is_released = false;
     }
 
-    /// An array whose first item is nested too deep has streamed nothing either.
-    fn can_fail_whole(&self, event: &Event) -> bool {
-        self.is_kept_while_seeking() || !self.is_released && matches!(event, Event::Damaged(Damage::TooDeep(_)))
+    pub fn is_kept_while_seeking(&self) -> bool {
+        !self.is_released && !self.walker.has_found_array()
     }
 }
 
@@ -35,12 +38,11 @@ impl JsonReader {
         let (reason, place) = match event {
             Event::NeedsMore | Event::Item { .. } => return None,
             Event::Done if self.document.walker.has_found_array() => {
-                (self.state, self.taken_line) = (State::Between, Some(self.cursor.line));
+                (self.state, self.lines.value) = (State::Between, Some(self.cursor.line));
                 return Some(());
             }
-            Event::Done | Event::Damaged(_) if self.document.can_fail_whole(&event) => {
-                self.checker.reset();
-                self.state = State::Whole;
+            Event::Done | Event::Damaged(_) if !self.document.is_released => {
+                self.start_whole();
                 return Some(());
             }
             Event::Done => {
