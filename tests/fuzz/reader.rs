@@ -32,7 +32,7 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
         serde_json::from_str::<IgnoredAny>(line).unwrap();
     }
     // How much a decoder gives of a damaged stream is its own affair.
-    if !matches!(text, [0x1f | 0x28 | 0x50 | 0xfe | 0xff, ..]) {
+    if !matches!(text, [0x1f | 0x28 | 0xfe | 0xff, ..] | [0x50..=0x5f, 0x2a, ..]) {
         assert_eq!(whole, read(pipeline, split(text, &[usize::from(*stride) + 1])));
     }
 });
