@@ -12,6 +12,7 @@ mod expressions;
 mod files;
 #[cfg(feature = "http")]
 mod http;
+mod input;
 mod memory;
 mod messages;
 #[cfg(feature = "nats")]
