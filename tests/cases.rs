@@ -8,7 +8,7 @@ use std::fs;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use crate::support::{Folder, gzip, repository};
+use crate::support::{Folder, gzip, repository, unstamped};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -72,7 +72,8 @@ impl Case {
         let (letters, wanted) = (folder.json_lines("dead.jsonl"), self.dead.as_deref().unwrap_or_default());
         let agrees = |(letter, wanted): (&Value, &Map<_, _>)| wanted.iter().all(|(key, value)| letter[key] == *value);
         assert!(letters.len() == wanted.len() && letters.iter().zip(wanted).all(agrees), "{name}: {letters:#?}");
-        let letters: String = folder.read("dead.jsonl").lines().map(|line| format!("dead: {line}\n")).collect();
+        let letters: String =
+            unstamped(&folder.read("dead.jsonl")).lines().map(|line| format!("dead: {line}\n")).collect();
         format!("{letters}{run}")
     }
 }
@@ -107,4 +108,9 @@ fn input() {
 #[test]
 fn bad_input() {
     check_all("bad-input");
+}
+
+#[test]
+fn faults() {
+    check_all("faults");
 }

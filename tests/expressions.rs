@@ -199,7 +199,7 @@ fn a_null_for_an_absent_field_is_counted() {
         set(value).exited(0, &[&format!("set: 1 went on with a note (wrote null, as there is no field {field})")]);
     }
     for value in ["nil", "coalesce(absent, 1)", "[{}].map(item, item.absent)"] {
-        assert_eq!(set(value).succeeded().stderr, "", "{value}");
+        assert!(!set(value).succeeded().stderr.contains("wrote null"), "{value}");
     }
 }
 

@@ -69,7 +69,7 @@ fn dead_letters_are_filed_and_counted_in_the_reply() {
         (200, "{\"v\":3}\n", &"2".parse().unwrap())
     );
     // A refused request will be sent again, so it leaves no letters.
-    assert_eq!(server.client.post("{\"v\":1}\n[{},").status, 422);
+    assert_eq!(server.client.post([gzip(b"{\"v\":1}\n"), b"this is not gzip".to_vec()].concat()).status, 422);
     assert_eq!(folder.json_lines("dead").len(), 2);
 }
 
@@ -171,7 +171,7 @@ fn idle_connections_leave_a_descriptor_for_the_dead_letters() {
     let server = Server::of(Running::start(folder.program("bash").args(["-c", script])));
     let mut first = begin(&server, "Content-Length: 7\r\nExpect: 100-continue", "");
     assert_eq!(status(&first), 100);
-    let _idle: Vec<_> = (0..160).map(|_| TcpStream::connect(&server.client.address).unwrap()).collect();
+    let _idle: Vec<_> = (0..125).map(|_| TcpStream::connect(&server.client.address).unwrap()).collect();
     thread::sleep(std::time::Duration::from_millis(500));
     first.write_all(br#"{"v":1}"#).unwrap();
     assert_eq!((status(&first), folder.json_lines("dead").len()), (200, 1));

@@ -122,7 +122,11 @@ fn a_line_that_starts_with_an_array_gives_all_its_items_or_none() {
 #[test]
 fn only_an_array_beyond_reach_is_streamed() {
     // Far below the reach, to show that the limit applies to each item and not to the array.
-    let pipeline = Loader::from_text("{limits: {record_size: 2KiB}, steps: []}").with_dead_letters().load().unwrap();
+    let pipeline = Loader::from_text("{limits: {record_size: 2KiB}, steps: []}")
+        .deterministic()
+        .with_dead_letters()
+        .load()
+        .unwrap();
     let item = format!("\"{}\"", "x".repeat(1020));
     let (start, items) = (format!("[{}", format!("{item},\n").repeat(1000)), format!("{item}\n").repeat(1000));
     let ending_at = |len: usize, end: &str| format!("{start}{}{end}", "\n".repeat(len - start.len() - end.len()));

@@ -6,7 +6,11 @@ use unspool::{Error, Input, Loader, Pipeline, Run};
 
 /// A pipeline without steps, with these keys under `input`.
 pub fn reader(settings: &str) -> Pipeline {
-    Loader::from_text(&format!("{{input: {{{settings}}}, steps: []}}")).with_dead_letters().load().unwrap()
+    Loader::from_text(&format!("{{input: {{{settings}}}, steps: []}}"))
+        .deterministic()
+        .with_dead_letters()
+        .load()
+        .unwrap()
 }
 
 /// `text` in reads of these sizes, over and over.

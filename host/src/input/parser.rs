@@ -61,7 +61,7 @@ impl Parser {
         match end {
             _ if out.has_stopped() => {}
             End::Broken(reason) => out.abort(context, reason, pending),
-            _ if (text.len() - done) as u64 > room && (by_line || !self.json.is_seeking_items()) => {
+            _ if (text.len() - done) as u64 > room && (by_line || !self.json.has_own_limit()) => {
                 out.too_large(context, pending)
             }
             _ => {}

@@ -104,7 +104,7 @@ impl JsonReader {
     }
 
     /// Whether the pending text is more than one record, and is bounded by a limit of the reader's own.
-    pub fn is_seeking_items(&self) -> bool {
+    pub fn has_own_limit(&self) -> bool {
         match self.state {
             State::Holding | State::Damaged(_) => true,
             State::Following(value) => self.cursor.at - self.start.at - value.len <= REACH,
