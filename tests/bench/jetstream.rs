@@ -1,5 +1,5 @@
 //! A JetStream worker's throughput, beside a loop that only consumes, publishes and acknowledges.
-//! Run it with `cargo bench --bench jetstream`; it needs `nats-server`.
+//! Run it with `cargo bench --bench jetstream`; it needs `nats-server`, on the path or in `NATS_SERVER`.
 
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
@@ -53,7 +53,7 @@ async fn main() -> Result<()> {
 
 async fn measure(worker: Worker) -> Result<f64> {
     let (store, url) = (tempfile::tempdir()?, format!("nats://127.0.0.1:{PORT}"));
-    let mut server = Command::new("nats-server");
+    let mut server = Command::new(std::env::var("NATS_SERVER").unwrap_or("nats-server".into()));
     server.args(["-js", "-a", "127.0.0.1", "-p", PORT, "-sd"]).arg(store.path()).stderr(Stdio::null());
     let _server = Process(server.spawn().context("cannot start nats-server")?);
     let jetstream = jetstream::new(async_nats::ConnectOptions::new().retry_on_initial_connect().connect(&url).await?);

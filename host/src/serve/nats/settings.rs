@@ -30,6 +30,12 @@ pub struct NatsSettings {
     /// The most that one message may decompress or fan out to
     #[arg(long = "nats-max-expansion", value_name = "SIZE", default_value = "256MiB")]
     pub(super) max_expansion: ByteSize,
+    /// Accept output and dead-letter streams with memory storage, which a broker restart empties
+    #[arg(long = "nats-allow-memory", requires = "url")]
+    pub(super) allow_memory: bool,
+    /// Publish many of a message's records at once: faster for a large fan-out, but a retry can reorder them
+    #[arg(long = "nats-unordered", requires = "url")]
+    pub(super) unordered: bool,
     /// A credentials file, with a user's JWT and seed
     #[arg(long = "nats-creds", value_name = "FILE", requires = "url")]
     pub(super) credentials: Option<PathBuf>,
