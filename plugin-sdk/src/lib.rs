@@ -59,4 +59,4 @@ pub use output::{Level, Output};
 pub use path::{Path, Pattern, Segment, Selector};
 pub use processor::Processor;
 pub use serde_json;
-pub use view::{Elements, Items, KeyIndex, Kind, Member, Place, Records, Text, Value};
+pub use view::{Elements, ItemIndex, Items, KeyIndex, Kind, Member, Place, Records, Text, Value};

@@ -24,7 +24,7 @@ struct Node {
     rule: Option<Rule>,
     /// Sorted by the key's hash.
     keys: Vec<(u64, String, State)>,
-    /// A bit for the top six bits of each hash, which rules out most other keys at once.
+    /// The [`initials`] of every member that could match, which rules out most others at once.
     sieve: u64,
     /// Sorted by index.
     indexes: Vec<(usize, State)>,
@@ -112,16 +112,20 @@ impl Matcher {
         })
     }
 
+    /// The [`initials`] of the members that could match.
+    #[inline]
+    pub fn sieve(&self, states: &[State]) -> u64 {
+        states.iter().fold(0, |sieve, &state| sieve | self.0[state].sieve)
+    }
+
     /// Adds to `next` the states of the member called `name`, whose hash is `hashed`.
     #[inline(always)]
     pub fn enter_member(&self, state: State, name: &[u8], hashed: u64, next: &mut Vec<State>) {
         let node = &self.0[state];
         node.every_member.iter().for_each(|&to| next.push(to));
-        if node.sieve >> (hashed >> 58) & 1 == 1 {
-            let alike = node.keys[node.keys.partition_point(|&(hash, ..)| hash < hashed)..].iter();
-            let alike = alike.take_while(|&&(hash, ..)| hash == hashed);
-            next.extend(alike.filter(|(_, key, _)| key.as_bytes() == name).map(|&(.., to)| to));
-        }
+        let alike = node.keys[node.keys.partition_point(|&(hash, ..)| hash < hashed)..].iter();
+        let alike = alike.take_while(|&&(hash, ..)| hash == hashed);
+        next.extend(alike.filter(|(_, key, _)| key.as_bytes() == name).map(|&(.., to)| to));
     }
 
     /// Adds to `next` the states of the item at `index`.
@@ -138,7 +142,10 @@ impl Node {
     fn link(&mut self, selector: &Selector, to: State) {
         match selector {
             Selector::EveryItem => self.every_item.push(to),
-            Selector::EveryMember => self.every_member.push(to),
+            Selector::EveryMember => {
+                self.every_member.push(to);
+                self.sieve = !0;
+            }
             Selector::One(segment) => {
                 if let Some(key) = segment.key() {
                     self.link_key(key, to);
@@ -155,7 +162,16 @@ impl Node {
         let at = self.keys.partition_point(|&(hash, _, known)| (hash, known) < (hashed, to));
         if self.keys.get(at).is_none_or(|&(hash, _, known)| (hash, known) != (hashed, to)) {
             self.keys.insert(at, (hashed, key.to_owned(), to));
-            self.sieve |= 1 << (hashed >> 58);
+            self.sieve |= initials(format!("\"{key}\":").as_bytes());
         }
+    }
+}
+
+/// One bit for the first two bytes of the key that `member` starts with, or all if an escape could hide them.
+#[inline(always)]
+pub fn initials(member: &[u8]) -> u64 {
+    match member {
+        [_, first, second, ..] if *first != b'\\' && *second != b'\\' => 1 << ((first.wrapping_mul(5) ^ second) % 64),
+        _ => !0,
     }
 }

@@ -1,4 +1,4 @@
-use super::matcher::{Matcher, Rule, START, State};
+use super::matcher::{Matcher, Rule, START, State, initials};
 use crate::view::hash;
 use crate::{Buffer, Json, KeyIndex, Kind, Member, Path, Pattern, Result, Slot, Value, json};
 
@@ -121,9 +121,13 @@ impl Selection {
     /// Writes the opening bracket and the selected parts. With `keys`, only the last of duplicates is looked at.
     fn copy_parts(&mut self, value: Value, first: usize, is_kept: bool, keys: Option<&KeyIndex>, out: &mut Buffer) {
         let (kind, own, mut passed) = (value.kind(), first..self.states.len(), 1);
+        let sieve = self.matcher.sieve(&self.states[first..]);
         out.push(value.bytes()[0]);
         for (index, part) in value.parts(kind).enumerate() {
             let inner = if kind == Kind::Object {
+                if sieve & initials(part.onward()) == 0 {
+                    continue;
+                }
                 let name = Member(part).name_bytes();
                 let hashed = hash(&name);
                 own.clone().for_each(|at| self.matcher.enter_member(self.states[at], &name, hashed, &mut self.states));

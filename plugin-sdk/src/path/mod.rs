@@ -135,6 +135,13 @@ impl From<Segment> for Path {
     }
 }
 
+impl FromIterator<Segment> for Path {
+    fn from_iter<I: IntoIterator<Item = Segment>>(segments: I) -> Self {
+        let segments: Vec<_> = segments.into_iter().collect();
+        Self { written: syntax::spell(&Vec::from_iter(segments.iter().cloned().map(Selector::One))), segments }
+    }
+}
+
 impl FromStr for Path {
     type Err = String;
 

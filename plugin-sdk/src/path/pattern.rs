@@ -64,8 +64,7 @@ impl Pattern {
     pub fn split_at_last_wildcard(&self) -> (Self, Path) {
         let at = self.selectors.iter().rposition(|selector| selector.segment().is_none()).map_or(0, |last| last + 1);
         let (outer, inner) = self.selectors.split_at(at);
-        let segments = inner.iter().filter_map(Selector::segment).cloned().collect();
-        (outer.iter().cloned().collect(), Path { written: syntax::spell(inner), segments })
+        (outer.iter().cloned().collect(), inner.iter().filter_map(Selector::segment).cloned().collect())
     }
 
     /// Calls `visit` with each value of `record` that it matches, in order, up to the first error.

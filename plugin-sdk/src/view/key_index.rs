@@ -14,6 +14,9 @@ pub struct KeyIndex {
 }
 
 impl KeyIndex {
+    /// The memory that it takes for each key.
+    pub const BYTES_PER_KEY: usize = size_of::<(u64, u32, u32)>();
+
     /// Indexes `object`, forgetting the last one.
     pub fn build(&mut self, object: Value) {
         self.members.clear();
@@ -25,9 +28,9 @@ impl KeyIndex {
         self.sieve = self.members.iter().fold(0, |sieve, (hash, ..)| sieve | 1 << (hash >> 58));
     }
 
-    /// The last member of the indexed `object` whose key is `name`.
+    /// The last member of the indexed `object` whose [key](Member::name_bytes) is `name`.
     #[inline(always)]
-    pub(crate) fn find<'a>(&self, object: Value<'a>, name: &[u8]) -> Option<Member<'a>> {
+    pub fn find<'a>(&self, object: Value<'a>, name: &[u8]) -> Option<Member<'a>> {
         let wanted = hash(name);
         if self.sieve >> (wanted >> 58) & 1 == 0 { None } else { self.search(object, name, wanted) }
     }
@@ -41,6 +44,7 @@ impl KeyIndex {
     }
 
     /// The items of an array, or the entries of an object with their keys: of duplicates, the last.
+    /// It indexes the object.
     #[inline(always)]
     pub fn elements<'a>(&mut self, container: Value<'a>) -> Elements<'a, '_> {
         let is_object = container.kind() == Kind::Object;

@@ -1,6 +1,7 @@
 //! Reading: views of valid, compact JSON that borrow its bytes.
 
 mod equality;
+mod item_index;
 mod key_index;
 mod lookup;
 mod member;
@@ -8,6 +9,7 @@ mod records;
 mod text;
 mod value;
 
+pub use item_index::ItemIndex;
 pub(crate) use key_index::hash;
 pub use key_index::{Elements, KeyIndex};
 pub use lookup::Place;
