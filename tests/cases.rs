@@ -114,3 +114,8 @@ fn bad_input() {
 fn faults() {
     check_all("faults");
 }
+
+#[test]
+fn expressions() {
+    check_all("expressions");
+}

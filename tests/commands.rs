@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use crate::support::wat::Guest;
 use crate::support::{Folder, mischief};
 
 const PIPELINE: &str = "
@@ -77,6 +78,9 @@ fn inline_values_are_read_by_the_options_type() {
         ("unroll field=a keep_parent_fields=b,c", r#"    keep_parent_fields: ["b","c"]"#),
         ("unnest unnest_key=a expand_fields=all", "    expand_fields: all"),
         ("set field=a value=\"eu-west 1\"", r#"    value: "\"eu-west 1\"""#),
+        ("set field=a value=\"b + 1\"", r#"    value: "\"b + 1\"""#),
+        ("drop condition=\"a > 1\"", "    condition: \"a > 1\""),
+        ("unnest field=a expand_fields=\"b,c\"", r#"    expand_fields: ["b","c"]"#),
         ("set field=a value='b + 1'", "    value: \"b + 1\""),
         (r#"drop condition=a == "x\"y z=1""#, r#"    condition: "a == \"x\\\"y z=1\"""#),
         ("unroll field=2024", "    field: \"2024\""),
@@ -94,6 +98,18 @@ fn inline_values_are_read_by_the_options_type() {
         let plan = Folder::new().run(&["check", "--print", "-e", step]).succeeded().stdout;
         assert!(plan.contains(&format!("\n{line}\n")), "{step}:\n{plan}");
     }
+}
+
+#[test]
+fn quotes_go_by_an_options_format_and_not_its_name() {
+    let schema = r#"{"properties":{"value":{"type":"string"},"any":{},"rule":{"type":"string","format":"cel"}}}"#;
+    let declarations = format!(r#"(data (i32.const 92) "\{:02x}") (data (i32.const 128) {schema:?})"#, schema.len());
+    let folder = Folder::new().with("mine.wasm", Guest { declarations: &declarations, ..Guest::default() }.component());
+    let plan = |options: &str| folder.run(&["check", "--print", "-e", &format!("mine.wasm {options}")]);
+    let printed = plan(r#"value="a b" any="7" rule="c d""#).succeeded().stdout;
+    assert!(printed.ends_with("    value: \"a b\"\n    any: \"7\"\n    rule: \"\\\"c d\\\"\"\n"), "{printed}");
+    assert!(plan("rule=a + b any=7").succeeded().stdout.ends_with("    rule: \"a + b\"\n    any: 7\n"));
+    plan("value=a b").exited(2, &["found `b`"]);
 }
 
 #[test]

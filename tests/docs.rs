@@ -6,7 +6,7 @@ use std::fmt::Write;
 use std::fs;
 
 use regex::Regex;
-use unspool::{Loader, Property};
+use unspool::{Function, Loader, Property};
 
 use crate::support::{Folder, repository};
 
@@ -113,12 +113,31 @@ fn the_reference_is_what_the_plugins_say_of_themselves() {
         };
         write!(page, "\n## {}\n\n{}.{rule}\n\n{}", kind.name, kind.summary, table("Option", &kind.options())).unwrap();
     }
-    let path = repository().join("docs/reference.md");
+    assert_generated("docs/reference.md", &page);
+}
+
+#[test]
+fn the_reference_of_functions_is_the_evaluators_own_table() {
+    let mut page =
+        "# Functions\n\n<!-- Generated from the evaluator's table: UPDATE_DOCS=1 cargo test the_reference -->\n\n"
+            .to_owned();
+    page += "What an [expression](expressions.md) can call. What is in square brackets may be left out.\n";
+    for group in Function::all().chunk_by(|a, b| a.group() == b.group()) {
+        write!(page, "\n## {}\n\n| Call | Gives |\n|---|---|\n", group[0].group()).unwrap();
+        group
+            .iter()
+            .for_each(|function| writeln!(page, "| `{}` | {} |", function.usage(), function.summary()).unwrap());
+    }
+    assert_generated("docs/functions.md", &page);
+}
+
+fn assert_generated(name: &str, page: &str) {
+    let path = repository().join(name);
     if std::env::var_os("UPDATE_DOCS").is_some() {
-        fs::write(&path, &page).unwrap();
+        fs::write(&path, page).unwrap();
     }
     assert!(
         fs::read_to_string(path).unwrap() == page,
-        "docs/reference.md is out of date; run `UPDATE_DOCS=1 cargo test the_reference`"
+        "{name} is out of date; run `UPDATE_DOCS=1 cargo test the_reference`"
     );
 }

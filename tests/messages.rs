@@ -79,7 +79,7 @@ fn bad_manifests() {
 
 #[test]
 fn bad_command_lines() {
-    let lines: [&[&str]; 10] = [
+    let lines: [&[&str]; 9] = [
         &[],
         &["-m", "absent.yaml"],
         &["-e", "unroll items"],
@@ -87,7 +87,6 @@ fn bad_command_lines() {
         &["-e", "unroll field=items keep_parent_fields=[a"],
         &["-e", "drop condition=a >"],
         &["-e", "drop condition=a = 1"],
-        &["-e", r#"set field=day value="2024/01/02""#],
         &["-e", "unroll field=v", "--on-error", "dead-letter"],
         &["-e", "unroll field=v", "absent.jsonl"],
     ];

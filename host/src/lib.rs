@@ -44,10 +44,12 @@ mod serve;
 mod shape;
 mod stamp;
 mod step;
+mod suggestion;
 mod unix;
 mod unmatched;
 
 pub use error::Error;
+pub use expression::Function;
 pub use failure::{Failure, OnError};
 pub use input::{Format, Input, InputSettings};
 pub use manifest::{LoadError, Loader, Property, StepType};

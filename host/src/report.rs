@@ -111,6 +111,11 @@ impl StepReport {
         Self { id, ..Self::default() }
     }
 
+    /// Counts a failure by its cause. A remedy, or the values at fault, follow that behind a semicolon.
+    pub(crate) fn fail(&mut self, reason: &str) {
+        self.failed.add(reason.split_once("; ").map_or(reason, |(cause, _)| cause), 1);
+    }
+
     /// Whether it left any record out, or said that it did not leave one whole.
     pub(crate) fn has_losses(&self) -> bool {
         [&self.failed, &self.skipped, &self.noted].iter().any(|reasons| reasons.total() > 0)

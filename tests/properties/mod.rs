@@ -2,6 +2,7 @@
 
 mod awkward;
 mod model;
+mod oracle;
 mod reader;
 mod reading;
 mod step_models;

@@ -1,68 +1,126 @@
 //! CEL expressions over records.
 //!
-//! The `cel` crate parses and computes. Around it, [`rewrite`] gives absent fields and nulls their
-//! meaning here, [`program`] decodes only the fields that are mentioned, and [`formula`] copies what
-//! an expression merely selects, so that it stays exact.
+//! The `cel` crate parses. Its tree is lowered once to a [`Node`], which is evaluated over the record's own spans:
+//! a value is only decoded when something is computed from it, so whatever is merely picked stays exact.
 
-mod convert;
-mod environment;
-mod field;
-mod formula;
+mod backquotes;
+mod budget;
+mod collections;
+mod compare;
+mod eval;
+mod fault;
+mod fields;
+mod functions;
+mod lower;
+mod node;
+mod number;
+mod operators;
 mod parse;
-mod program;
-mod reads;
-mod rewrite;
 mod scope;
 mod set;
-mod shortcut;
-mod tree;
+mod value;
+mod write;
 
-use unspool_sdk::Value;
+use unspool_sdk::{Buffer, Value};
 
-pub use formula::Formula;
-use parse::parse;
-use program::Program;
-use scope::Scope;
+pub use functions::Function;
+pub use scope::Workspace;
 pub use set::set_step;
 
+use budget::Budget;
+use fault::Fault;
+use fields::Fields;
+use lower::Role;
+use node::Node;
+use scope::Scope;
+
+use crate::limits::Limits;
+use crate::step::Halt;
 use crate::unmatched::ReadPath;
 
 /// What is wrong with an expression.
 pub struct BadExpression {
     pub message: String,
+    pub help: Option<String>,
     /// The byte at which it goes wrong, if that is known.
     pub offset: Option<usize>,
 }
 
 impl From<String> for BadExpression {
     fn from(message: String) -> Self {
-        Self { message, offset: None }
+        Self { message, help: None, offset: None }
     }
 }
 
-/// An expression that is true of a record, or not.
-pub struct Condition {
-    source: String,
-    program: Program,
-    reads: Vec<ReadPath>,
+/// Why an expression gave no result for a record.
+pub enum Unevaluated {
+    /// The record fails, for this reason.
+    Failed(String),
+    Halt,
 }
 
-impl Condition {
-    pub fn compile(source: &str) -> Result<Self, BadExpression> {
-        let tree = parse(source)?;
-        Ok(Self { source: source.to_owned(), program: Program::condition(&tree, &[])?, reads: reads::of(&tree) })
+/// Says whether the run still wants a result.
+pub type Check<'a> = &'a dyn Fn() -> Result<(), Halt>;
+
+/// A compiled expression. Any number of threads may share it, each with a [`Workspace`] of its own.
+pub struct Expression {
+    source: String,
+    root: Node,
+    fields: Fields,
+    limits: Limits,
+}
+
+impl Expression {
+    /// For [`is_true`](Self::is_true).
+    pub fn condition(source: &str, limits: Limits) -> Result<Self, BadExpression> {
+        Self::compile(source, Role::Any, limits)
+    }
+
+    /// For [`write`](Self::write).
+    pub fn value(source: &str, limits: Limits) -> Result<Self, BadExpression> {
+        Self::compile(source, Role::MaybeText, limits)
+    }
+
+    fn compile(source: &str, role: Role, limits: Limits) -> Result<Self, BadExpression> {
+        let (root, fields) = parse::with_tree(source, |parsed| lower::lower(parsed, role))?;
+        Ok(Self { source: source.to_owned(), root, fields, limits })
     }
 
     pub fn reads(&self) -> Vec<ReadPath> {
-        self.reads.clone()
+        self.fields.reads.clone()
     }
 
-    /// What a null leaves undecided is not true. Any other error fails the record.
-    pub fn is_true(&self, record: Value) -> Result<bool, String> {
-        self.program.is_true(&Scope::of(record)).map_err(|cause| cannot_evaluate(&self.source, &cause))
+    /// What a null leaves undecided is not true.
+    #[inline]
+    pub fn is_true(&self, record: Value, workspace: &mut Workspace, check: Check) -> Result<bool, Unevaluated> {
+        let budget = Budget::new(&self.limits, check);
+        let scope = Scope::new(record, &self.fields, workspace, &budget);
+        self.root.is_surely(true, &scope, None).map_err(|fault| self.explain(fault))
     }
-}
 
-fn cannot_evaluate(source: &str, cause: &str) -> String {
-    format!("cannot evaluate `{source}`: {cause}")
+    /// Appends the value to `out`. Returns a note if it wrote null for a field that the record lacks.
+    #[inline]
+    pub fn write(
+        &self,
+        record: Value,
+        workspace: &mut Workspace,
+        check: Check,
+        out: &mut Buffer,
+    ) -> Result<Option<&str>, Unevaluated> {
+        let budget = Budget::new(&self.limits, check);
+        let scope = Scope::new(record, &self.fields, workspace, &budget);
+        let absent = self.root.eval(&scope, None).and_then(|value| write::write(value, &budget, out));
+        Ok(absent.map_err(|fault| self.explain(fault))?.map(|field| self.fields.null_note(field)))
+    }
+
+    #[cold]
+    fn explain(&self, fault: Fault) -> Unevaluated {
+        let cause = match fault {
+            Fault::Halt => return Unevaluated::Halt,
+            Fault::Undecided(field) => self.fields.explain_null(field),
+            Fault::Error(cause) | Fault::Limit(cause) => cause.into(),
+            Fault::Mismatch => unreachable!("the call or operator turns it into an error"),
+        };
+        Unevaluated::Failed(format!("cannot evaluate `{}`: {cause}", self.source))
+    }
 }

@@ -1,61 +1,91 @@
-//! Text to a CEL syntax tree of bounded size.
+//! Text to a CEL syntax tree, with its macros left as calls.
 
 use std::thread;
 
-use cel::IdedExpr;
+use cel::common::ast::SourceInfo;
+use cel::{Env, IdedExpr, ParseErrors};
 
 use super::BadExpression;
-use super::environment::environment;
-use super::tree::parts;
+use super::backquotes::Backquoted;
 
 const MAX_LENGTH: usize = 16 << 10;
 
 /// All that follows the parser recurses over its tree.
-const MAX_DEPTH: u16 = 128;
+pub const MAX_DEPTH: usize = 128;
 
 /// The parser applies its limit to a row of operators only after it has built a tree as deep as the row is long.
 const STACK_PER_BYTE: usize = 32 << 10;
 const LEAST_STACK: usize = 32 << 20;
 
-pub fn parse(source: &str) -> Result<IdedExpr, BadExpression> {
+pub struct Parsed<'a> {
+    pub source: &'a str,
+    pub tree: IdedExpr,
+    pub backquoted: Backquoted,
+    places: SourceInfo,
+}
+
+impl Parsed<'_> {
+    pub fn error_at(&self, part: &IdedExpr, message: String) -> BadExpression {
+        let offset = self.places.offset_for(part.id).map(|(start, _)| self.source.floor_char_boundary(start as usize));
+        BadExpression { message, help: None, offset }
+    }
+}
+
+/// Parses, and calls `lower` on the thread whose stack is large enough for the tree.
+pub fn with_tree<T: Send>(
+    source: &str,
+    lower: impl FnOnce(&Parsed) -> Result<T, BadExpression> + Send,
+) -> Result<T, BadExpression> {
     if source.len() > MAX_LENGTH {
         return Err(format!("an expression may be at most {MAX_LENGTH} bytes long").into());
     }
-    let parse_shallow = || match parse_tree(source)? {
-        tree if depth(&tree) > MAX_DEPTH.into() => Err(too_deep()),
-        tree => Ok(tree),
-    };
     thread::scope(|scope| {
-        let parser = thread::Builder::new()
-            .stack_size(LEAST_STACK + STACK_PER_BYTE * source.len())
-            .spawn_scoped(scope, parse_shallow)
-            .map_err(|error| error.to_string())?;
+        let builder = thread::Builder::new().stack_size(LEAST_STACK + STACK_PER_BYTE * source.len());
+        let parser = builder.spawn_scoped(scope, || lower(&parse(source)?)).map_err(|error| error.to_string())?;
         parser.join().unwrap_or_else(|_| Err("this is not a CEL expression".to_owned().into()))
     })
 }
 
-fn too_deep() -> BadExpression {
+pub fn too_deep() -> BadExpression {
     format!("an expression may nest at most {MAX_DEPTH} deep").into()
 }
 
-fn depth(tree: &IdedExpr) -> usize {
-    1 + parts(tree).into_iter().map(depth).max().unwrap_or(0)
+fn parse(source: &str) -> Result<Parsed<'_>, BadExpression> {
+    let (plain, backquoted) = Backquoted::replace(source);
+    let parser = Env::default().with_optional_support(false).parser().max_recursion_depth(MAX_DEPTH as u16);
+    let (tree, places) = parser.parse_with_source_info(&plain).map_err(|errors| explain(source, &errors))?;
+    Ok(Parsed { source, tree, backquoted, places })
 }
 
-fn parse_tree(source: &str) -> Result<IdedExpr, BadExpression> {
-    environment().parser().max_recursion_depth(MAX_DEPTH).parse(source).map_err(|errors| {
-        if errors.errors.iter().any(|error| error.msg.contains("Recursion limit")) {
-            return too_deep();
-        }
-        let Some(error) = errors.errors.first() else { return "this is not an expression".to_owned().into() };
-        let (line, column) = (error.pos.0.max(1).unsigned_abs(), error.pos.1.max(1).unsigned_abs());
-        let line_start: usize = source.split_inclusive('\n').take(line - 1).map(str::len).sum();
-        let offset =
-            source[line_start..].char_indices().nth(column - 1).map_or(source.len(), |(at, _)| line_start + at);
-        // The list of every token that could have come next helps no one.
-        let cause = error.msg.trim_start_matches("Syntax error: ");
-        let cause = cause.split_once(" expecting {").map_or(cause, |(cause, _)| cause);
-        let cause = if source[offset..].starts_with('=') { "to compare, write `==`" } else { cause };
-        BadExpression { message: format!("this is not a CEL expression: {cause}"), offset: Some(offset) }
-    })
+fn explain(source: &str, errors: &ParseErrors) -> BadExpression {
+    if errors.errors.iter().any(|error| error.msg.contains("Recursion limit")) {
+        return too_deep();
+    }
+    let Some(error) = errors.errors.first() else { return "this is not an expression".to_owned().into() };
+    let (line, column) = (error.pos.0.max(1).unsigned_abs(), error.pos.1.max(1).unsigned_abs());
+    let line_start: usize = source.split_inclusive('\n').take(line - 1).map(str::len).sum();
+    let offset = source[line_start..].char_indices().nth(column - 1).map_or(source.len(), |(at, _)| line_start + at);
+    // The list of every token that could have come next helps no one.
+    let cause = error.msg.trim_start_matches("Syntax error: ");
+    let cause = cause.split_once(" expecting {").map_or(cause, |(cause, _)| cause);
+    let help = match source[offset..].starts_with('=') {
+        true => Some("to compare, write `==`".to_owned()),
+        false => odd_key(source, offset, cause.starts_with("reserved")),
+    };
+    BadExpression { message: format!("this is not a CEL expression: {cause}"), help, offset: Some(offset) }
+}
+
+/// How to write the word at `offset`, if it looks like a key that is not a CEL name.
+fn odd_key(source: &str, offset: usize, is_reserved: bool) -> Option<String> {
+    let is_in_key = |letter: char| letter.is_alphanumeric() || "_@$#".contains(letter);
+    let before = source[..offset].trim_end_matches(is_in_key);
+    let key = source[before.len()..].split(|letter| !is_in_key(letter)).next()?;
+    let is_name = key.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_');
+    let is_odd = !is_name || key.starts_with(|first: char| first.is_ascii_digit()) && key.parse::<f64>().is_err();
+    let parent = if before.ends_with('.') { "..." } else { "record" };
+    (is_reserved || is_odd || key == "in").then(|| how_to_write(parent, key))
+}
+
+pub fn how_to_write(parent: &str, key: &str) -> String {
+    format!("for the key {key}, write {parent}[\"{key}\"] or `{key}` in back-quotes")
 }

@@ -1,67 +1,145 @@
-//! What an expression's fields are looked up in: the record, and the items of the loops around it.
+//! What an evaluation works with: the record's fields, its budget, and memory for the values that it makes.
 
-use std::cell::RefCell;
-use std::sync::Arc;
+use std::cell::{Cell, RefCell};
 
-use cel::common::value::Val;
+use bumpalo::Bump;
 use unspool_sdk::Value;
 
-use super::convert::decode;
-use super::field::Field;
+use super::budget::Budget;
+use super::collections::Indexes;
+use super::fault::Result;
+use super::fields::Fields;
+use super::functions::LastPattern;
+use super::value::Val;
 
-/// A field as found, and decoded if its value is needed.
-pub type Read<'a> = (Option<Value<'a>>, Option<Arc<Box<dyn Val + 'a>>>);
-
-pub struct Scope<'a> {
-    /// How many loops deep it is.
-    level: usize,
-    value: Value<'a>,
-    outer: Option<&'a dyn Outer>,
-    /// What inner loops have asked for. Without it, each of their items would scan the record again.
-    remembered: RefCell<Vec<(*const Field, bool, Read<'a>)>>,
+/// The memory that one thread's evaluations use, one after another.
+#[derive(Default)]
+pub struct Workspace {
+    arena: Arena,
+    indexes: RefCell<Indexes>,
+    pattern: RefCell<LastPattern>,
+    text: RefCell<Vec<u8>>,
 }
 
-/// An outer scope, with its longer lifetime hidden.
-trait Outer {
-    fn remember(&self, field: &Field, decodes: bool) -> Result<Read<'_>, String>;
+#[derive(Default)]
+struct Arena {
+    memory: Bump,
+    /// What the budget has been charged for it.
+    size: Cell<usize>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Scope<'a> {
+    /// By [`FieldId`](super::fields::FieldId).
+    pub fields: &'a [Option<Value<'a>>],
+    pub budget: &'a Budget<'a>,
+    /// Whether what is being evaluated may be evaluated many times for this record.
+    pub repeats: bool,
+    workspace: &'a Workspace,
+    arena: &'a Arena,
 }
 
 impl<'a> Scope<'a> {
-    pub fn of(record: Value<'a>) -> Self {
-        Self { level: 0, value: record, outer: None, remembered: RefCell::default() }
+    #[inline(always)]
+    pub fn new(record: Value<'a>, fields: &Fields, workspace: &'a mut Workspace, budget: &'a Budget<'a>) -> Self {
+        workspace.arena.memory.reset();
+        workspace.arena.size.set(0);
+        workspace.indexes.get_mut().clear();
+        let found = workspace.arena.memory.alloc_slice_fill_copy(fields.len(), None);
+        fields.find(record, found);
+        Self { fields: found, budget, repeats: false, workspace, arena: &workspace.arena }
     }
 
-    pub fn with_item<'b>(&'b self, item: Value<'b>) -> Scope<'b> {
-        Scope { level: self.level + 1, value: item, outer: Some(self), remembered: RefCell::default() }
+    pub fn repeating(&self) -> Self {
+        Self { repeats: true, ..*self }
+    }
+
+    /// Frees whatever `work` makes as soon as it returns, so that a loop's memory does not grow with its length.
+    #[inline]
+    pub fn temporarily<T>(&self, work: impl FnOnce(&Scope) -> T) -> T {
+        let arena = Arena::default();
+        let outcome = work(&Scope { arena: &arena, ..*self });
+        self.budget.give_back(arena.size.get());
+        outcome
+    }
+
+    pub fn indexes(&self) -> &RefCell<Indexes> {
+        &self.workspace.indexes
+    }
+
+    pub fn last_pattern(&self) -> &RefCell<LastPattern> {
+        &self.workspace.pattern
+    }
+
+    /// Room for `len` values, each of them `filler` to begin with.
+    #[inline]
+    pub fn room<T: Copy>(&self, len: usize, filler: T) -> Result<&'a mut [T]> {
+        self.charge(len.saturating_mul(size_of::<T>()))?;
+        Ok(self.arena.memory.alloc_slice_fill_copy(len, filler))
     }
 
     #[inline]
-    pub fn find(&self, field: &Field) -> Option<Value<'a>> {
-        match self.outer.filter(|_| field.level < self.level) {
-            Some(outer) => outer.remember(field, false).ok()?.0,
-            None => field.find(self.value),
-        }
+    pub fn keep<T: Copy>(&self, values: &[T]) -> Result<&'a mut [T]> {
+        self.charge(size_of_val(values))?;
+        Ok(self.arena.memory.alloc_slice_copy(values))
     }
 
-    pub fn read(&self, field: &Field, decodes: bool) -> Result<Read<'a>, String> {
-        if let Some(outer) = self.outer.filter(|_| field.level < self.level) {
-            return outer.remember(field, decodes);
-        }
-        let found = field.find(self.value);
-        Ok((found, found.filter(|_| decodes).map(|value| decode(value, 0).map(Arc::new)).transpose()?))
+    #[inline]
+    fn charge(&self, bytes: usize) -> Result<()> {
+        self.budget.take(bytes)?;
+        self.arena.size.set(self.arena.size.get() + bytes);
+        Ok(())
+    }
+
+    /// Keeps values whose number is not known beforehand, up to the first error.
+    pub fn collect<T: Copy>(&self, values: impl Iterator<Item = Result<T>>) -> Result<&'a [T]> {
+        let (mut gathered, mut values) = (Vec::new(), values);
+        let outcome = values.try_for_each(|value| {
+            gathered.push(value?);
+            self.budget.take(size_of::<T>())
+        });
+        let kept = outcome.and_then(|()| self.keep(&gathered));
+        self.budget.give_back(size_of_val(gathered.as_slice()));
+        Ok(kept?)
+    }
+
+    /// The string that `write` builds. It must not build another meanwhile.
+    #[inline]
+    pub fn text(&self, write: impl FnOnce(&mut TextBuilder) -> Result<()>) -> Result<Val<'a>> {
+        let mut bytes = self.workspace.text.borrow_mut();
+        bytes.clear();
+        let outcome = write(&mut TextBuilder { bytes: &mut bytes, budget: self.budget });
+        let kept = outcome.and_then(|()| self.keep(&bytes));
+        self.budget.give_back(bytes.len());
+        Ok(Val::Text(kept?))
     }
 }
 
-impl Outer for Scope<'_> {
-    fn remember(&self, field: &Field, decodes: bool) -> Result<Read<'_>, String> {
-        let mut remembered = self.remembered.borrow_mut();
-        if let Some((.., read)) =
-            remembered.iter().find(|(known, is_decoded, _)| std::ptr::eq(*known, field) && *is_decoded == decodes)
-        {
-            return Ok(read.clone());
-        }
-        let read = self.read(field, decodes)?;
-        remembered.push((field, decodes, read.clone()));
-        Ok(read)
+pub struct TextBuilder<'a> {
+    bytes: &'a mut Vec<u8>,
+    budget: &'a Budget<'a>,
+}
+
+impl TextBuilder<'_> {
+    #[inline]
+    pub fn push(&mut self, piece: &[u8]) -> Result<()> {
+        self.budget.take(piece.len())?;
+        self.bytes.extend_from_slice(piece);
+        self.budget.work(piece.len())
+    }
+
+    /// For numbers and times, which are short.
+    pub fn display(&mut self, value: impl std::fmt::Display) -> Result<()> {
+        let written = self.reserving(0, |bytes| std::io::Write::write_fmt(bytes, format_args!("{value}")))?;
+        written.expect("a vector takes every write");
+        Ok(())
+    }
+
+    /// Lets `write` append to the text, if there is memory for the `most` that it could.
+    pub fn reserving<T>(&mut self, most: usize, write: impl FnOnce(&mut Vec<u8>) -> T) -> Result<T> {
+        self.budget.take(most)?;
+        let (before, outcome) = (self.bytes.len(), write(self.bytes));
+        self.budget.give_back(most);
+        self.budget.take(self.bytes.len() - before).map(|()| outcome)
     }
 }

@@ -1,57 +1,71 @@
-//! The `set` step: writes the value of an expression to a field.
+//! The `set` step: writes the values of expressions to fields, one after another.
 
 use std::sync::Arc;
 
 use unspool_sdk::{Buffer, Path, Records, Value};
 
-use super::Formula;
-use crate::step::{Interruption, Remark, Results, Step, StepFactory};
+use super::{Expression, Unevaluated, Workspace};
+use crate::step::{Halt, Interruption, Remark, Results, Step, StepFactory};
 
 /// Output is handed on once there is this much.
-const HANDOVER: usize = 256 << 10;
+const HANDOVER: usize = 128 << 10;
 
-pub fn set_step(field: Path, formula: Formula) -> StepFactory {
-    let options = Arc::new((field, formula));
-    Box::new(move || {
-        Ok(Box::new(Set {
-            options: options.clone(),
-            value: Buffer::default(),
-            data: Buffer::default(),
-            ends: Vec::new(),
-            origins: Vec::new(),
-        }))
-    })
+type Assignment = (Path, Expression);
+
+pub fn set_step(assignments: Vec<Assignment>) -> StepFactory {
+    let assignments: Arc<[Assignment]> = assignments.into();
+    Box::new(move || Ok(Box::new(Set { assignments: assignments.clone(), ..Set::default() })))
 }
 
+#[derive(Default)]
 struct Set {
-    options: Arc<(Path, Formula)>,
-    value: Buffer,
+    assignments: Arc<[Assignment]>,
+    workspace: Workspace,
+    /// The record before and after an assignment that is not the last.
+    drafts: [Buffer; 2],
     data: Buffer,
     ends: Vec<u32>,
     origins: Vec<u32>,
 }
 
 impl Set {
-    fn apply(&mut self, record: Value, index: u32, results: &mut dyn Results) -> unspool_sdk::Result<()> {
-        let (field, formula) = &*self.options;
-        self.value.clear();
-        let note = formula.write(record, &mut self.value)?;
-        self.data.write(record.slot(field)?.with(self.value.value()));
-        self.data.push(b'\n');
-        self.ends.push(self.data.len() as u32);
-        self.origins.push(index);
-        if let Some(note) = note {
-            results.remark(index, Remark::Note, note);
+    /// Appends the changed record to `data`, and returns any note on it.
+    #[inline(always)]
+    fn apply(&mut self, record: Value, results: &dyn Results) -> Result<Option<&str>, Unevaluated> {
+        let Self { assignments, workspace, drafts: [before, after], data, .. } = self;
+        let (mut note, check) = (None, &|| results.check());
+        for (at, (field, expression)) in assignments.iter().enumerate() {
+            let record = if at == 0 { record } else { before.value() };
+            after.clear();
+            let out = if at + 1 == assignments.len() { &mut *data } else { &mut *after };
+            let slot = record.slot(field).map_err(|error| Unevaluated::Failed(error.message().to_owned()))?;
+            let mut outcome = Ok(None);
+            out.write(
+                slot.with(unspool_sdk::json::from_fn(|out| outcome = expression.write(record, workspace, check, out))),
+            );
+            note = note.or(outcome?);
+            std::mem::swap(before, after);
         }
-        Ok(())
+        Ok(note)
     }
 }
 
 impl Step for Set {
     fn process(&mut self, batch: Records, results: &mut dyn Results) -> Result<(), Interruption> {
         for (record, index) in batch.iter().zip(0..) {
-            if let Err(error) = self.apply(record, index, results) {
-                results.remark(index, Remark::Reject, error.message());
+            let start = self.data.len();
+            match self.apply(record, results) {
+                Ok(note) => {
+                    note.into_iter().for_each(|note| results.remark(index, Remark::Note, note));
+                    self.data.push(b'\n');
+                    self.ends.push(self.data.len() as u32);
+                    self.origins.push(index);
+                }
+                Err(Unevaluated::Failed(reason)) => {
+                    self.data.truncate(start);
+                    results.remark(index, Remark::Reject, &reason);
+                }
+                Err(Unevaluated::Halt) => return Err(Halt.into()),
             }
             if self.data.len() >= HANDOVER || index as usize + 1 == batch.len() {
                 results.emit(Records { data: self.data.bytes(), ends: &self.ends }, &self.origins, index + 1)?;

@@ -5,12 +5,13 @@ use std::sync::Arc;
 
 use serde_json::Value as Json;
 
-use super::keys::{Keys, properties, same_name, suggest};
+use super::keys::{Keys, properties};
 use super::node::Node;
 use super::schema::{SCHEMA, host_steps};
 use super::{LoadError, Sources};
 use crate::limits::Limits;
 use crate::plugin::{BUILTINS, Code, Permissions, Plugin};
+use crate::suggestion::{same_name, suggest};
 
 pub enum Kind {
     Host(String, &'static Json),

@@ -1,13 +1,17 @@
 //! A step written on the command line: `unroll field=items keep_parent_fields=[id, region]`.
+//!
+//! Double quotes make text, and single quotes only mark where a value ends. What that comes to depends on the option's
+//! format, so a step is split first, and read once its type's schema is known.
 
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::LoadError;
-use super::node::{Node, Place, Shape, Source, Style};
+use serde_json::Value as Json;
 
-/// Their values are expressions, which may run on over spaces without quotes.
-const EXPRESSIONS: &[&str] = &["condition", "filter", "value", "preconditions"];
+use super::LoadError;
+use super::keys::Keys;
+use super::node::{Node, Place, Shape, Source, Style};
+use super::options::{Form, structured};
 
 pub fn parse(text: &str) -> Result<Node, LoadError> {
     let source = Arc::new(Source { name: "-e".to_owned(), text: text.to_owned() });
@@ -28,28 +32,73 @@ pub fn parse(text: &str) -> Result<Node, LoadError> {
     for word in words {
         match (name_length(&text[word.clone()]), settings.last_mut()) {
             (Some(len), _) => settings.push((word.start..word.start + len, word.start + len + 1..word.end)),
-            (None, Some((name, value))) if EXPRESSIONS.contains(&&text[name.clone()]) => value.end = word.end,
-            (None, _) => {
-                return Err(scalar(word, Style::Plain)
-                    .unexpected("`name=value`")
-                    .help("put a value that has spaces in quotes"));
-            }
+            (None, Some((_, value))) => value.end = word.end,
+            (None, None) => return Err(stray(&scalar(word, Style::Plain))),
         }
     }
     let mut entries = vec![(kind.with_text("type"), kind.clone())];
     for (name, value) in settings {
-        let (is_formula, written) = (&text[name.clone()] == "value", &text[value.clone()]);
-        let is_string = is_formula && is_mere_words(written);
-        if is_formula && !is_string && written.starts_with('"') && is_quoted(written) && is_mere_figures(written) {
-            let inside = &written[1..written.len() - 1];
-            return Err(scalar(value, Style::Quoted)
-                .error("this could be text or a calculation")
-                .help(format!("for the text write `value='\"{inside}\"'`; to calculate, leave out the quotes")));
-        }
-        let inside_quotes = (is_quoted(written) && !is_string).then(|| value.start + 1..value.end - 1);
+        let inside_quotes = is_quoted(&text[value.clone()]).then(|| value.start + 1..value.end - 1);
         entries.push((scalar(name, Style::Quoted), scalar(inside_quotes.unwrap_or(value), Style::Inline)));
     }
     Ok(kind.with(Shape::Map(entries)))
+}
+
+/// The step of `keys`, with each value that came from [`parse`] read as its option's format asks.
+pub fn apply_formats(keys: &Keys) -> Result<Node, LoadError> {
+    let entries = keys.entries.iter().map(|entry| Ok((entry.key.clone(), read(entry.value, entry.schema)?)));
+    Ok(keys.map.with(Shape::Map(entries.collect::<Result<_, LoadError>>()?)))
+}
+
+fn read(value: &Node, schema: &Json) -> Result<Node, LoadError> {
+    let (Shape::Scalar(text, Style::Inline), Place { source, range }) = (&value.shape, &value.place) else {
+        return Ok(value.clone());
+    };
+    let (forms, before) = (Form::all(schema), source.text.as_bytes()[range.start - 1]);
+    let any_is = |test: fn(&Json) -> bool| forms.iter().any(|form| test(form.schema));
+    let at = |range: Range<usize>, style| Node {
+        shape: Shape::Scalar(source.text[range.clone()].to_owned(), style),
+        place: Place { source: source.clone(), range },
+    };
+    // Only an expression may run on over spaces without quotes.
+    let is_expression = any_is(|schema| schema["format"] == "cel" || schema["items"]["format"] == "cel");
+    if let Some(word) = words(text).get(1).filter(|_| before == b'=' && !is_expression) {
+        return Err(stray(&at(range.start + word.start..range.start + word.end, Style::Plain)));
+    }
+    let takes_text = forms.iter().any(|form| matches!(form.kind, "string" | "any") && form.choices().is_empty());
+    Ok(match before {
+        b'"' if any_is(is_value) => at(range.start - 1..range.end + 1, Style::Quoted),
+        b'"' if takes_text => at(range.clone(), Style::Quoted),
+        _ if any_is(|schema| is_value(&schema["items"]) || is_value(&schema["additionalProperties"])) => {
+            with_quoted_text(structured(value, schema)?.into_owned())
+        }
+        _ => value.clone(),
+    })
+}
+
+/// Whether it is an expression for any value. In double quotes a condition stays one, since text could not be.
+fn is_value(schema: &Json) -> bool {
+    schema["format"] == "cel" && schema["x-condition"] != true
+}
+
+/// Gives the expressions in a list or map the double quotes back that YAML took from them.
+fn with_quoted_text(mut collection: Node) -> Node {
+    let restore = |item: &mut Node| {
+        let written = &item.place.source.text[item.place.range.clone()];
+        if item.as_text().is_some() && written.starts_with('"') {
+            *item = item.with_text(written);
+        }
+    };
+    match &mut collection.shape {
+        Shape::List(items) => items.iter_mut().for_each(restore),
+        Shape::Map(entries) => entries.iter_mut().for_each(|(_, item)| restore(item)),
+        Shape::Scalar(..) => {}
+    }
+    collection
+}
+
+fn stray(word: &Node) -> LoadError {
+    word.unexpected("`name=value`").help("put a value that has spaces in quotes")
 }
 
 /// Splits at whitespace that is outside quotes and brackets. One that is never closed is a plain character.
@@ -90,17 +139,6 @@ fn group_length(text: &str) -> Option<usize> {
         }
     }
     None
-}
-
-/// `value="eu-west-1"` means the string: as an expression, it would have needed no quotes.
-fn is_mere_words(quoted: &str) -> bool {
-    let inside = quoted.get(1..quoted.len().saturating_sub(1)).unwrap_or_default();
-    inside.chars().all(|character| character.is_alphanumeric() || "_-. ".contains(character)) && !inside.contains(" - ")
-}
-
-/// Such as `"2024/01/02"`: it names no field, and has no space that would need the quotes.
-fn is_mere_figures(quoted: &str) -> bool {
-    quoted[1..quoted.len() - 1].chars().all(|character| character.is_ascii_digit() || "+-*/%.:()".contains(character))
 }
 
 fn is_quoted(value: &str) -> bool {

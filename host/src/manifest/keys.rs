@@ -4,27 +4,7 @@ use serde_json::Value as Json;
 
 use super::LoadError;
 use super::node::Node;
-
-/// Whether two names are one: `keepParentFields`, `keep_parent_fields`, `KEEP-PARENT-FIELDS`.
-pub fn same_name(a: &str, b: &str) -> bool {
-    letters(a).eq(letters(b))
-}
-
-fn letters(name: &str) -> impl Iterator<Item = char> {
-    name.chars().filter(|character| !matches!(character, '_' | '-')).flat_map(char::to_lowercase)
-}
-
-/// Help for a name that is none of `known`: the nearest if one is near, and otherwise all of them.
-pub fn suggest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
-    let known: Vec<_> = known.into_iter().collect();
-    let wanted: String = letters(name).collect();
-    let likeness = |candidate: &str| strsim::jaro_winkler(&wanted, &letters(candidate).collect::<String>());
-    match known.iter().rev().max_by(|a, b| likeness(a).total_cmp(&likeness(b))) {
-        Some(nearest) if likeness(nearest) > 0.75 => format!("did you mean `{nearest}`?"),
-        Some(_) => format!("the choices are `{}`", known.join("`, `")),
-        None => "it takes none".to_owned(),
-    }
-}
+use crate::suggestion::{same_name, suggest};
 
 /// The value under any of `names` in `map`, before its schema is known.
 pub fn peek<'a>(map: &'a Node, names: &[&str]) -> Option<&'a Node> {

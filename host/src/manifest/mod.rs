@@ -1,6 +1,7 @@
 //! Turns a manifest's text into a checked [`Pipeline`](crate::Pipeline), or an error that points at a place.
 
 mod catalog;
+mod expressions;
 mod inline;
 mod keys;
 mod loader;

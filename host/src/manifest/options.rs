@@ -7,8 +7,9 @@ use serde_json::Value as Json;
 use unspool_sdk::{Path, Pattern};
 
 use super::LoadError;
-use super::keys::{Entry, Keys, same_name, strings, suggest};
+use super::keys::{Entry, Keys, strings};
 use super::node::{Node, Shape, Style};
+use crate::suggestion::{same_name, suggest};
 
 /// One of the forms that a schema allows. Null is left out: to a manifest it means "not set".
 #[derive(Clone, Copy)]

@@ -54,7 +54,10 @@ impl ReadsBuilder {
         let Some(pattern) = text.parse::<Pattern>().ok().filter(|_| !says("x-writes")) else { return };
         let within = schemas.iter().find_map(|schema| options[schema["x-within"].as_str()?].as_str()?.parse().ok());
         let spellings = vec![if says("x-generous") { pattern.generous() } else { pattern }];
-        self.add(within, ReadPath { spellings, usage: if says("x-keeps") { Usage::Kept } else { Usage::Option } });
+        self.add(
+            within,
+            ReadPath { spellings, usage: if says("x-keeps") { Usage::Kept } else { Usage::Option }, hint: None },
+        );
     }
 
     fn add(&mut self, within: Option<Path>, path: ReadPath) {

@@ -150,6 +150,9 @@ fn spellings<'a>(name: &'a str, property: &'a Json) -> impl Iterator<Item = Stri
     all.into_iter()
 }
 
+/// To an editor, an expression such as `3` or `true` is not a string.
+const ANY_SCALAR: [&str; 4] = ["string", "number", "boolean", "null"];
+
 /// The properties of `schema` under each of their usual spellings, since editors know no aliases.
 fn spelt_out(schema: &Json) -> serde_json::Map<String, Json> {
     let mut spelt = serde_json::Map::new();
@@ -158,7 +161,9 @@ fn spelt_out(schema: &Json) -> serde_json::Map<String, Json> {
         if property["x-steps"] == true {
             shown["items"] = json!({ "$ref": "#/definitions/step" });
         } else if property["format"] == "cel" {
-            shown["type"] = json!(["string", "number", "boolean", "null"]);
+            shown["type"] = json!(ANY_SCALAR);
+        } else if property["additionalProperties"]["format"] == "cel" {
+            shown["additionalProperties"]["type"] = json!(ANY_SCALAR);
         }
         spelt.extend(spellings(name, property).map(|name| (name, shown.clone())));
     }

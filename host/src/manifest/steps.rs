@@ -7,21 +7,23 @@ use std::sync::Arc;
 use sha2::{Digest, Sha256};
 
 use super::catalog::{self, Catalog, Kind};
-use super::keys::{Entry, Keys, peek, same_name};
+use super::expressions::{assignments, condition};
+use super::keys::{Entry, Keys, peek};
 use super::node::{Node, Shape};
 use super::printed::Printed;
 use super::reads::ReadsBuilder;
 use super::schema::{SCHEMA, is_setting};
-use super::{LoadError, options, settings, table_function};
+use super::{LoadError, inline, options, settings, table_function};
 use crate::OnError;
 use crate::batch::Address;
-use crate::expression::{BadExpression, Condition, Formula, set_step};
+use crate::expression::set_step;
 use crate::failure::INPUT_STEP;
 use crate::limits::{Limits, MAX_STEPS};
 use crate::log::StepLog;
 use crate::pipeline::{Guard, Otherwise, StagePlan, Test};
 use crate::plugin::Plugin;
 use crate::stamp::Entries;
+use crate::suggestion::same_name;
 
 /// What a step takes from the pipeline, or from the `if` around it.
 #[derive(Clone, Copy)]
@@ -90,7 +92,9 @@ impl Planner<'_> {
             Kind::Host(name, schema) => (name.as_str(), *schema),
             Kind::Plugin(plugin) => (plugin.name.as_str(), &plugin.schema),
         };
-        let keys = Keys::read(step, &[&SCHEMA["settings"], schema], &format!("`{name}`"))?;
+        let (schemas, owner) = ([&SCHEMA["settings"], schema], format!("`{name}`"));
+        let step = inline::apply_formats(&Keys::read(step, &schemas, &owner)?)?;
+        let keys = Keys::read(&step, &schemas, &owner)?;
         let on_error = settings::on_error(&keys, self.has_dead_letters)?.unwrap_or(outer.on_error);
         let index = self.stages.len();
         let id = self.claim_id(keys.get("id"), name, &behaviour(&keys)?)?;
@@ -99,7 +103,7 @@ impl Planner<'_> {
             id,
             kind: name.to_owned(),
             comment: keys.get("comment").map(Node::text).transpose()?.map(str::to_owned),
-            guards: self.guards(&keys, on_error, address(index + 1))?,
+            guards: self.guards(&keys, on_error, limits, address(index + 1))?,
             step: None,
             is_stateful: false,
             on_error,
@@ -110,24 +114,20 @@ impl Planner<'_> {
         self.printed.step(&keys, if same_name(name, written) { name } else { written }, &stage.id, outer.depth)?;
         let mut reads = ReadsBuilder::default();
         reads.extend(stage.guards.iter().flat_map(|guard| guard.test.reads()));
-        let condition = |reads: &mut ReadsBuilder| {
-            expression(keys.required("condition"), Condition::compile).inspect(|test| reads.extend(test.reads()))
+        let test = |reads: &mut ReadsBuilder| {
+            condition(keys.required("condition"), limits).inspect(|test| reads.extend(test.reads()))
         };
         match (&resolved, name) {
             (Kind::Plugin(plugin), _) => {
                 configure(&mut stage, &mut reads, plugin, &keys, kind, Scope { limits, ..outer })?;
             }
-            (_, "set") => {
-                let formula = expression(keys.required("value"), Formula::compile)?;
-                reads.extend(formula.reads());
-                stage.step = Some(set_step(keys.required("field").parse(str::parse)?, formula));
-            }
+            (_, "set") => stage.step = Some(set_step(assignments(&keys, kind, limits, &mut reads)?)),
             (_, "drop") => stage.guards.push(Guard {
-                test: Test::IsNotTrue(condition(&mut reads)?),
+                test: Test::IsNotTrue(test(&mut reads)?),
                 otherwise: Otherwise::Skip("dropped".to_owned()),
             }),
             _ => {
-                let test = Test::IsTrue(condition(&mut reads)?);
+                let test = Test::IsTrue(test(&mut reads)?);
                 stage.reads = reads.finish();
                 return self.add_if(stage, test, &keys, Scope { on_error, limits, depth: outer.depth + 1 });
             }
@@ -173,17 +173,21 @@ impl Planner<'_> {
         self.add_all(options::structured(value, schema)?.items(), scope)
     }
 
-    fn guards(&self, keys: &Keys, on_error: OnError, past_step: Address) -> Result<Vec<Guard>, LoadError> {
+    fn guards(
+        &self,
+        keys: &Keys,
+        on_error: OnError,
+        limits: Limits,
+        past_step: Address,
+    ) -> Result<Vec<Guard>, LoadError> {
         let list = |name: &str| match keys.non_null(name) {
             Some(entry) => options::structured(entry.value, entry.schema).map(|list| list.items().to_vec()),
             None => Ok(Vec::new()),
         };
         let mut guards = Vec::new();
         if let Some(filter) = keys.get("filter") {
-            guards.push(Guard {
-                test: Test::IsTrue(expression(filter, Condition::compile)?),
-                otherwise: Otherwise::GoTo(past_step),
-            });
+            guards
+                .push(Guard { test: Test::IsTrue(condition(filter, limits)?), otherwise: Otherwise::GoTo(past_step) });
         }
         for path in list("required_fields")? {
             let reason = format!("the required field `{}` is missing or null", path.text()?);
@@ -192,10 +196,10 @@ impl Planner<'_> {
                 otherwise: Otherwise::Fail(self.pipeline_on_error, reason),
             });
         }
-        for condition in list("preconditions")? {
-            let reason = format!("the precondition `{}` is not true", condition.text()?);
+        for test in list("preconditions")? {
+            let reason = format!("the precondition `{}` is not true", test.text()?);
             guards.push(Guard {
-                test: Test::IsTrue(expression(&condition, Condition::compile)?),
+                test: Test::IsTrue(condition(&test, limits)?),
                 otherwise: Otherwise::Fail(on_error, reason),
             });
         }
@@ -255,22 +259,6 @@ fn configure(
     })?;
     (stage.step, stage.is_stateful) = (Some(factory), is_stateful);
     Ok(())
-}
-
-/// Compiles the expression in `node`, and points into it if it is bad.
-fn expression<T>(node: &Node, compile: impl FnOnce(&str) -> Result<T, BadExpression>) -> Result<T, LoadError> {
-    let source = node.keyword().or(node.as_text()).ok_or_else(|| {
-        node.unexpected("an expression").help("put an expression that starts with a bracket in quotes")
-    })?;
-    compile(source).map_err(|BadExpression { message, offset }| {
-        let mut narrowed = node.clone();
-        let written = &node.place.source.text[node.place.range.clone()];
-        if let Some((start, offset)) = written.find(source).zip(offset) {
-            let at = node.place.range.start + start + offset;
-            narrowed.place.range = at..at;
-        }
-        narrowed.error(message)
-    })
 }
 
 fn address(index: usize) -> Address {

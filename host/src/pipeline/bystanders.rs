@@ -1,6 +1,6 @@
 //! The records of a batch that a step does not see, each with its place among those that it does.
 
-use crate::batch::{Address, BatchBuf};
+use crate::batch::{Address, Batch, BatchBuf};
 
 #[derive(Default)]
 pub struct Bystanders {
@@ -19,6 +19,10 @@ impl Bystanders {
     pub fn add(&mut self, position: usize, write: impl FnOnce(&mut BatchBuf)) {
         write(&mut self.records);
         self.positions.resize(self.records.len(), position);
+    }
+
+    pub fn all(&self) -> Batch<'_> {
+        self.records.view()
     }
 
     /// Whether the last of them stops the run.

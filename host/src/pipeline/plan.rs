@@ -7,7 +7,7 @@ use bytesize::ByteSize;
 use parking_lot::RwLock;
 
 use crate::batch::Address;
-use crate::expression::Condition;
+use crate::expression::Expression;
 use crate::log::StepLog;
 use crate::stamp::{Entries, Stamp};
 use crate::step::StepFactory;
@@ -70,8 +70,8 @@ impl Guard {
 }
 
 pub enum Test {
-    IsTrue(Condition),
-    IsNotTrue(Condition),
+    IsTrue(Expression),
+    IsNotTrue(Expression),
     /// The path is present and not null.
     Has(unspool_sdk::Path),
 }
@@ -80,7 +80,7 @@ impl Test {
     pub fn reads(&self) -> Vec<ReadPath> {
         match self {
             Self::IsTrue(condition) | Self::IsNotTrue(condition) => condition.reads(),
-            Self::Has(path) => vec![ReadPath { spellings: vec![path.clone().into()], usage: Usage::Read }],
+            Self::Has(path) => vec![ReadPath { spellings: vec![path.clone().into()], usage: Usage::Read, hint: None }],
         }
     }
 }

@@ -162,7 +162,7 @@ impl<'a> Relay<'a> {
 
     /// Stops the run at the current record, whatever the policy.
     pub fn abort(&mut self, reason: &str) -> Halt {
-        self.counts.failed.add(reason, 1);
+        self.counts.fail(reason);
         self.incident(reason).abort(self.setting.letterhead, &mut self.memory.merged);
         self.send().err().unwrap_or(Halt)
     }
@@ -187,7 +187,7 @@ impl<'a> Relay<'a> {
     }
 
     fn fail(&mut self, reason: &str) -> Result<(), Halt> {
-        self.counts.failed.add(reason, 1);
+        self.counts.fail(reason);
         let record = Payload::Record(self.input.records.get(self.position));
         self.incident(reason).fail(
             self.setting.plan.on_error,

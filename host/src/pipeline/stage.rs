@@ -10,6 +10,7 @@ use super::plan::{Guard, Otherwise, StagePlan, Test};
 use super::relay::{Relay, RelayMemory};
 use super::turnstile::Alarm;
 use crate::batch::{Address, Batch, BatchBuf, Tag};
+use crate::expression::{Check, Unevaluated, Workspace};
 use crate::failure::{Incident, Letterhead, OnError, Payload};
 use crate::report::StepReport;
 use crate::step::Halt;
@@ -36,6 +37,7 @@ pub struct Stage {
     selected: BatchBuf,
     bystanders: Bystanders,
     memory: RelayMemory,
+    workspace: Workspace,
 }
 
 impl Stage {
@@ -46,6 +48,7 @@ impl Stage {
             selected: BatchBuf::default(),
             bystanders: Bystanders::default(),
             memory: RelayMemory::default(),
+            workspace: Workspace::default(),
         }
     }
 
@@ -63,7 +66,10 @@ impl Stage {
             stage.bystanders.clear();
             let is_all_own = own == batch.len() && setting.plan.guards.is_empty();
             if !is_all_own {
-                stage.sort(setting, batch);
+                stage.sort(setting, batch)?;
+            }
+            if setting.plan.step.is_none() {
+                return downstream(stage.bystanders.all());
             }
             let input = if is_all_own { batch } else { stage.selected.view() };
             stage.counts.records_in += input.len() as u64;
@@ -113,15 +119,15 @@ impl Stage {
     }
 
     /// Divides `batch` into the records for the step and those that go round it.
-    fn sort(&mut self, setting: Setting, batch: Batch) {
+    fn sort(&mut self, setting: Setting, batch: Batch) -> Result<(), Halt> {
         self.selected.clear();
-        let plan = setting.plan;
+        let (plan, check) = (setting.plan, &|| setting.alarm.check());
         for (record, &tag) in batch.records.iter().zip(batch.tags) {
             if tag.to != setting.address {
                 self.bystanders.add(self.selected.len(), |out| out.push(record, tag));
                 continue;
             }
-            let refusal = plan.guards.iter().find_map(|guard| guard.refusal(record));
+            let refusal = plan.guards.iter().find_map(|guard| guard.refusal(record, &mut self.workspace, check));
             if refusal.is_none() && plan.step.is_some() {
                 self.selected.push(record, tag);
                 continue;
@@ -132,12 +138,14 @@ impl Stage {
                 Some(Ok(Otherwise::GoTo(to))) => self.let_by(setting, record, Tag::new(tag.origin(), *to)),
                 Some(Ok(Otherwise::Skip(reason))) => self.counts.skipped.add(reason, 1),
                 Some(Ok(Otherwise::Fail(policy, reason))) => self.fail(setting, *policy, reason, record, tag),
-                Some(Err(reason)) => self.fail(setting, plan.on_error, &reason, record, tag),
+                Some(Err(Unevaluated::Failed(reason))) => self.fail(setting, plan.on_error, &reason, record, tag),
+                Some(Err(Unevaluated::Halt)) => return Err(Halt),
             }
             if self.bystanders.stop() {
                 break;
             }
         }
+        Ok(())
     }
 
     fn let_by(&mut self, setting: Setting, record: Value, tag: Tag) {
@@ -149,7 +157,7 @@ impl Stage {
     }
 
     fn fail(&mut self, setting: Setting, policy: OnError, reason: &str, record: Value, tag: Tag) {
-        self.counts.failed.add(reason, 1);
+        self.counts.fail(reason);
         let incident = Incident { step: &setting.plan.id, reason, origin: tag.origin(), emitted: 0 };
         self.bystanders
             .add(self.selected.len(), |out| incident.fail(policy, Payload::Record(record), setting.letterhead, out));
@@ -159,10 +167,15 @@ impl Stage {
 impl Guard {
     /// `None` if the record passes; an error if the test itself failed on it.
     #[inline]
-    fn refusal(&self, record: Value) -> Option<Result<&Otherwise, String>> {
+    fn refusal(
+        &self,
+        record: Value,
+        workspace: &mut Workspace,
+        check: Check,
+    ) -> Option<Result<&Otherwise, Unevaluated>> {
         let passes = match &self.test {
-            Test::IsTrue(condition) => condition.is_true(record),
-            Test::IsNotTrue(condition) => condition.is_true(record).map(|is_true| !is_true),
+            Test::IsTrue(condition) => condition.is_true(record, workspace, check),
+            Test::IsNotTrue(condition) => condition.is_true(record, workspace, check).map(|is_true| !is_true),
             Test::Has(path) => Ok(record.get_non_null(path).is_some()),
         };
         passes.map(|passes| (!passes).then_some(&self.otherwise)).transpose()

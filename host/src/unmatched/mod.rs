@@ -26,14 +26,14 @@ pub struct ReadPath {
     /// The path, and any other that the step would take for it.
     pub spellings: Vec<Pattern>,
     pub usage: Usage,
+    /// How to write what may have been meant, if that is not a path.
+    pub hint: Option<String>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Usage {
     /// In an expression, or a setting of the host's.
     Read,
-    /// In an expression, as one word that may have been meant as text.
-    Word,
     /// A plugin's option. Its schema need not say whether the path is read or written, so one that turns up in the
     /// step's output has matched too.
     Option,
@@ -55,7 +55,7 @@ pub struct UnmatchedPath {
     pub is_misspelt: bool,
     /// Whether the step left out records or fields, which it may have done for want of this path.
     pub has_losses: bool,
-    is_word: bool,
+    hint: Option<String>,
 }
 
 impl fmt::Display for UnmatchedPath {
@@ -65,7 +65,7 @@ impl fmt::Display for UnmatchedPath {
             (None, []) => Vec::new(),
             (None, others) => vec![format!("they had `{}`", others.join("`, `"))],
         };
-        hints.extend((self.is_word && !self.is_misspelt).then(|| format!("for text, write \"{}\"", self.path)));
+        hints.extend(self.hint.clone());
         let hints = if hints.is_empty() { String::new() } else { format!(" ({})", hints.join("; ")) };
         write!(f, "{}", Printable(&format!("no record had `{}`{hints}", self.path)))
     }

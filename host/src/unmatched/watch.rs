@@ -109,7 +109,7 @@ impl PathWatch {
         let Some(known) = self.shape.lock().as_ref().map(Shape::paths) else { return Vec::new() };
         let has_changed_records = self.bytes_in.load(Relaxed) != self.bytes_out.load(Relaxed);
         let spell = |path: &Vec<Selector>| path.iter().cloned().collect::<Pattern>().to_string();
-        let describe = |ReadPath { spellings, usage }: &ReadPath| {
+        let describe = |ReadPath { spellings, usage, hint }: &ReadPath| {
             let (wanted, alike) = (&spellings[0], nearest::alike(&spellings[0], &known));
             UnmatchedPath {
                 path: wanted.to_string(),
@@ -117,7 +117,7 @@ impl PathWatch {
                 others: nearest::neighbours(wanted, &known).map(spell).collect(),
                 is_misspelt: alike.is_some() && !self.reads.is_absence_expected,
                 has_losses: has_losses || *usage == Usage::Kept && has_changed_records,
-                is_word: *usage == Usage::Word,
+                hint: hint.clone(),
             }
         };
         self.pending().map(|(path, _)| describe(path)).collect()

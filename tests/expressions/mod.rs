@@ -1,5 +1,8 @@
 //! What expressions make of nulls, types and numbers.
 
+mod limits;
+mod time;
+
 use crate::support::{Folder, process};
 
 const RECORD: &str = r#"{"n":2,"half":1.50,"s":"abc","nil":null,"yes":true,"o":{"z":1,"a":{"b":[10,20]}},"a.b":5,"type":"t","big":123456789012345678901234567890,"bigger":123456789012345678901234567891,"list":[{"k":1,"z":1.10},{"k":3,"a":2},{}]}"#;
@@ -19,6 +22,21 @@ fn value(expression: &str) -> Result<String, String> {
     step(serde_json::json!({ "type": "set", "field": ".", "value": expression }), RECORD)
 }
 
+#[track_caller]
+fn assert_values(values: &[(&str, &str)]) {
+    values
+        .iter()
+        .for_each(|&(expression, expected)| assert_eq!(value(expression).as_deref(), Ok(expected), "{expression}"));
+}
+
+#[track_caller]
+fn assert_errors(errors: &[(&str, &str)]) {
+    for (expression, words) in errors {
+        let outcome = value(expression);
+        assert!(outcome.as_ref().is_err_and(|reason| reason.contains(words)), "{expression}: {outcome:?}");
+    }
+}
+
 #[test]
 fn true_conditions() {
     let conditions = [
@@ -32,6 +50,17 @@ fn true_conditions() {
         "big == big",
         "big != 1",
         "big != bigger",
+        "big < bigger",
+        "big > 1",
+        "big < 1e30",
+        "o == {'a': {'b': [10.0, 20]}, 'z': 1}",
+        "type(big) in [int]",
+        "type(n) in [string, int]",
+        "list.all(item, type(item) == map)",
+        "list.map(item, type(item.k)) == [int, int, null_type]",
+        "type(timestamp(0)) == google.protobuf.Timestamp",
+        "s in [absent, s]",
+        "has(nil) && !has(absent) && has(o.a.b[1])",
         "n != 'two'",
         "s >= 'abc'",
         "yes",
@@ -89,6 +118,13 @@ fn what_a_null_leaves_undecided_is_not_true_either_way() {
         "absent > 3 || !yes",
         "list[n].k > 0",
         "(yes ? absent : 1) > 0",
+        "s == absent",
+        "absent != s",
+        "absent == absent",
+        "nil == absent",
+        "absent in o.a.b",
+        "s in [absent, n]",
+        "n / 0 > absent",
     ];
     for condition in undecided {
         assert_eq!(is_true(condition, RECORD), Ok(false), "{condition}");
@@ -109,33 +145,41 @@ fn other_type_errors_fail_the_record() {
         "!s",
         "s > 3 && yes",
         "o > 1",
-        "big > 1",
+        "big + 1 > 1",
+        "list[-1] == 1",
+        "list[half] == 1",
     ] {
         assert!(is_true(condition, RECORD).is_err_and(|reason| reason.starts_with("cannot evaluate")), "{condition}");
     }
     assert_eq!(is_true("s > 3 || yes", RECORD), Ok(true));
 }
 
-/// `dyn` hides a field from the shortcut for simple expressions, and changes nothing else.
 #[test]
-fn simple_expressions_agree_with_the_interpreter() {
-    let numbers = "0 -0 -0.0 1 -1 7 1.0 1.5 1e0 1e308 1E400 9007199254740993 9007199254740992.0 9223372036854775807 \
-        -9223372036854775808 9223372036854775808 123456789012345678901234567890";
-    let others = r#""" "a" "\u0061" "ab\n" "é" "1" true false null [1]"#;
-    let values = || numbers.split(' ').chain(others.split(' '));
-    let pairs = values().flat_map(|v| values().map(move |w| format!("{{\"v\":{v},\"w\":{w}}}\n")));
-    let input: String = pairs.chain(["{}".to_owned()]).collect();
-    let operations = "== != < <= > >= + - * / % && ||".split(' ').map(|operator| format!("V {operator} w"));
-    let tests = ["V.startsWith(w)", "V.endsWith(w)", "V.contains(w)", "!V", "double(V)", "V < 1", "V * 1.5", "V + 'a'"];
-    for expression in operations.chain(tests.map(str::to_owned)) {
-        for step in ["type: drop, condition", "type: set, field: x, value"] {
-            let [quick, interpreted] = ["v", "dyn(v)"].map(|field| {
-                let (output, letters) = process(&format!("{{{step}: \"{}\"}}", expression.replace('V', field)), &input);
-                (output, letters.iter().map(|letter| letter["line"].clone()).collect::<Vec<_>>())
-            });
-            assert_eq!(quick, interpreted, "{step}: {expression}");
+fn a_number_computes_by_its_value_however_it_is_spelt() {
+    let spellings = |whole: &str| [whole.to_owned(), format!("{whole}.0"), format!("{whole}00e-2")];
+    let expression =
+        "[a / b, int(a / b), math.floor(a / b), a % b, a * 1.0, a - b, type(a), string(a), [0, 1, 2][b], a == b]";
+    for (a, expected) in [
+        ("7", r#"[3.5,3,3,1,7,5,"int","7",2,false]"#),
+        ("-7", r#"[-3.5,-3,-4,-1,-7,-9,"int","-7",2,false]"#),
+        (
+            "18446744073709551614",
+            r#"[9223372036854775807,9223372036854775807,9223372036854775807,0,18446744073709551614,18446744073709551612,"int","18446744073709551614",2,false]"#,
+        ),
+    ] {
+        for (a, b) in spellings(a).iter().flat_map(|a| spellings("2").map(|b| (a, b))) {
+            let options = serde_json::json!({ "type": "set", "field": ".", "value": expression });
+            assert_eq!(step(options, &format!(r#"{{"a":{a},"b":{b}}}"#)).as_deref(), Ok(expected), "{a} {b}");
         }
     }
+}
+
+#[test]
+fn halves_of_surrogate_pairs_stay_what_they_are() {
+    let record = r#"{"a":"x\ud800","b":"x\ud801","m":{"\ud800":1,"\ud801":2}}"#;
+    let options =
+        serde_json::json!({ "type": "set", "field": ".", "value": "[a == b, size(a), a + b, m.map(k, m[k])]" });
+    assert_eq!(step(options, record).as_deref(), Ok(r#"[false,2,"x\ud800x\ud801",[1,2]]"#));
 }
 
 #[test]
@@ -160,10 +204,15 @@ fn a_field_called_record_comes_first() {
 }
 
 #[test]
-fn only_the_fields_mentioned_are_decoded() {
-    let record = format!(r#"{{"n":1,"deep":{}{}}}"#, "[".repeat(110), "]".repeat(110));
-    assert_eq!(is_true("n == 1 && deep != null", &record), Ok(true));
-    assert!(is_true("size(deep) == 1", &record).is_err_and(|reason| reason.contains("nested")));
+fn fields_may_nest_as_deep_as_a_record_may() {
+    let deep = |leaf| format!("{}{leaf}{}", "[".repeat(1020), "]".repeat(1020));
+    let record = format!(r#"{{"a":{},"b":{}}}"#, deep("1"), deep("1.0"));
+    assert_eq!(is_true("size(a) == 1 && a == b && size('%s'.format([a])) == 2041", &record), Ok(true));
+}
+
+#[test]
+fn of_duplicate_keys_the_last_counts() {
+    assert_eq!(is_true("size(m) == 2 && m.map(k, m[k]) == [2, 3]", r#"{"m":{"a":1,"b":2,"a":3}}"#), Ok(true));
 }
 
 #[test]
@@ -185,17 +234,19 @@ fn what_is_only_selected_stays_exact() {
         ("list.filter(item, item.k < n)", r#"[{"k":1,"z":1.10}]"#),
         ("list.map(item, o.a.b.map(b, [item.z, b]))[0][0][1]", "10"),
         ("list.map(item, item.z)", "[1.10,null,null]"),
+        ("[half][n - 2]", "1.50"),
+        ("{s: half}.abc", "1.50"),
+        ("list.map(item, has(item.z), item['z' + ''])", "[1.10]"),
+        ("math.least(n, half)", "1.50"),
     ];
-    values
-        .into_iter()
-        .for_each(|(expression, expected)| assert_eq!(value(expression).as_deref(), Ok(expected), "{expression}"));
+    assert_values(&values);
 }
 
 #[test]
 fn a_null_for_an_absent_field_is_counted() {
     let set =
         |value: &str| Folder::new().pipe(&["run", "-e", &format!("set field=x value={value}")], r#"{"nil":null}"#);
-    for (value, field) in [("prod", "`prod`"), (r#""[redacted]""#, "`redacted`"), ("{'k': a.b[0]}", "`a.b[0]`")] {
+    for (value, field) in [("prod", "`prod`"), ("[redacted]", "`redacted`"), ("{'k': a.b[0]}", "`a.b[0]`")] {
         set(value).exited(0, &[&format!("set: 1 went on with a note (wrote null, as there is no field {field})")]);
     }
     for value in ["nil", "coalesce(absent, 1)", "[{}].map(item, item.absent)"] {
@@ -205,35 +256,48 @@ fn a_null_for_an_absent_field_is_counted() {
 
 #[test]
 fn computed_values() {
-    let values = [
+    assert_values(&[
         ("n * 3", "6"),
-        ("half * 2.0", "3.0"),
+        ("half * 2.0", "3"),
+        ("n * half", "3"),
+        ("7 / 2", "3.5"),
+        ("int(1700000000999999999 / 1e9)", "1700000000"),
+        ("math.ceil(1700000000000000001 / 1000000000)", "1700000001"),
+        ("double(n) * 9223372036854775807 * 4", "7.378697629483821e+19"),
+        ("-0.0 * n", "0"),
         ("s + '\"\\n'", r#""abc\"\n""#),
-        ("s + s", r#""abcabc""#),
         ("absent > 1", "false"),
         ("null", "null"),
-        ("{s: 1, 'a': 2}", r#"{"a":2,"abc":1}"#),
-        ("timestamp('2030-01-01T00:00:00Z') + duration('1h')", r#""2030-01-01T01:00:00+00:00""#),
-    ];
-    values
-        .into_iter()
-        .for_each(|(expression, expected)| assert_eq!(value(expression).as_deref(), Ok(expected), "{expression}"));
-    for (expression, cause) in [
-        ("absent + 1", "coalesce"),
-        ("double(absent)", "coalesce"),
-        ("1.0 / 0.0", "JSON cannot hold"),
-        ("n * half", "double("),
-        ("{1: 2, '1': 3}", "same as strings"),
-    ] {
-        assert!(value(expression).is_err_and(|reason| reason.contains(cause)), "{expression}: {:?}", value(expression));
-    }
+        ("{s: 1, 'a': 2, n: 3}", r#"{"abc":1,"a":2,"2":3}"#),
+        ("o.map(k, k)", r#"["z","a"]"#),
+        ("'%.2f %d %s'.format([n, big, o])", r#""2.00 123456789012345678901234567890 {a: {b: [10, 20]}, z: 1}""#),
+        ("strings.quote(s + '\\t')", r#""\"abc\\t\"""#),
+        (
+            "[math.round(-half), math.sign(-n), math.sqrt(n * 8), math.bitShiftLeft(n, 3), math.greatest(o.a.b)]",
+            "[-2,-1,4,16,20]",
+        ),
+        (
+            "['aé'.split(''), 'abc'.split('', 2), 'aé'.replace('', '-'), 'aé'.reverse()]",
+            r#"[["a","é"],["a","bc"],"-a-é-","éa"]"#,
+        ),
+    ]);
 }
 
-/// Were each item to scan the record again, this would take hours.
 #[test]
-fn a_loop_reads_the_fields_around_it_once() {
-    let record = format!(r#"{{"v":[{}0],"least":1}}"#, "2,".repeat(100_000));
-    let options =
-        serde_json::json!({ "type": "set", "field": ".", "value": "v.filter(item, item < least).map(item, size(v))" });
-    assert_eq!(step(options, &record).as_deref(), Ok("[100001]"));
+fn an_error_says_what_was_expected_and_shows_the_value() {
+    assert_errors(&[
+        ("absent + 1", "`absent` is missing or null; `coalesce("),
+        ("double(nil)", "`nil` is missing or null"),
+        ("1.0 / 0.0", "JSON cannot hold"),
+        ("half / (n - 2)", "must not be zero; it got the number 1.50 and the number 0"),
+        ("n * 9223372036854775807", "must fit in 64 bits"),
+        ("s * n", r#"`*` takes two numbers; it got the string "abc" and the number 2"#),
+        ("int(s)", r#"or its digits; it got the string "abc""#),
+        ("o.startsWith('a')", r#"expected `text.startsWith(text)`; it got the map {"z":1,"a":{"b":[10,20]}} and"#),
+        ("list[n - 3]", "a whole number from 0; it got the number -1"),
+        ("s.substring(4)", "within the string; it got the number 4"),
+        ("{1: 2, '1': 3}", "differ as strings"),
+        ("{s: 1, 'abc': 2}", "must differ"),
+        ("record + 1", r#"it got the map {"n":2,"half":1.50,"s":"abc","nil":null,"yes":true,"o":{"z":... and"#),
+    ]);
 }
