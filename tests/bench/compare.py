@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
-"""Times unspool beside DuckDB, Polars and jaq, file to file, and prints a table in Markdown.
+"""Times unspool beside ClickHouse, DuckDB, Polars and jaq, file to file, and prints a table in Markdown.
 
-Needs `pip install duckdb polars`, and a release build with `--examples`. unspool's start-up is timed; that of
-DuckDB and Polars is not. A peer must write as many records as unspool, and in the main suite the same ones.
+Needs `pip install chdb duckdb polars`, and a release build with `--examples`. unspool's start-up is timed; that of
+the first three is not. A peer must write as many records as unspool, and in two suites the same ones on a sample.
 """
 
 import argparse
@@ -13,14 +13,25 @@ import subprocess
 import sys
 import tempfile
 import time
-from itertools import islice
 from pathlib import Path
 
 import data
-from jobs import SUITES, Job
+from expressions import EXPRESSIONS
+from jobs import FORMS, MAIN, REAL, SHAPES, STEPS, WAYS, Job
 from peers import PEERS, Task
 
 REPOSITORY = Path(__file__).resolve().parents[2]
+
+SUITES = {
+    "main": MAIN,
+    "expressions": EXPRESSIONS,
+    "steps": STEPS,
+    "forms": FORMS,
+    "ways": WAYS,
+    "shapes": SHAPES,
+    "real": REAL,
+}
+SAMPLE_BYTES = 1_000_000
 
 SPLIT_IN_PYTHON = """
 def process(record, options):
@@ -77,27 +88,41 @@ def seconds(task: Task, target: Path) -> float:
     return time.perf_counter() - start
 
 
-def summary(output: Path, records: int) -> tuple[int, list[object]]:
+def count_lines(output: Path) -> int:
     with output.open("rb") as file:
-        first = [json.loads(line) for line in islice(file, records)]
-        return len(first) + sum(piece.count(b"\n") for piece in iter(lambda: file.read(1 << 24), b"")), first
+        return sum(piece.count(b"\n") for piece in iter(lambda: file.read(1 << 24), b""))
+
+
+def prepare(options: argparse.Namespace, job: Job, size: int, source: Path, target: Path) -> dict[str, Task]:
+    data.write(data.records(job.shape, options.seed, options.real), job.form, size, source)
+    peers = {name: task for name, with_peer in PEERS.items() if (task := with_peer(job, source, target))}
+    return {"unspool": with_unspool(options.unspool, job, source, target), **peers}
+
+
+def compare_records(options: argparse.Namespace, job: Job, folder: Path) -> None:
+    """Order is left out, of keys and of records: ClickHouse need not keep it."""
+    target, written = folder / "output", {}
+    for name, task in prepare(options, job, SAMPLE_BYTES, folder / "sample", target).items():
+        seconds(task, target)
+        written[name] = sorted(
+            json.dumps(json.loads(line), sort_keys=True) for line in target.read_bytes().splitlines()
+        )
+        if written[name] != written["unspool"]:
+            sys.exit(f"{name} wrote records that differ from unspool's")
 
 
 def measure(options: argparse.Namespace, job: Job, folder: Path) -> dict[str, float]:
     """Median seconds for each tool, the tools taking turns. One that is far behind runs only once."""
-    source, target = folder / "input", folder / "output"
-    data.write(data.records(job.shape, options.seed, options.real), job.form, options.megabytes * 10**6, source)
-    prepared = {name: prepare(job, source, target) for name, prepare in PEERS.items()}
-    tasks = {"unspool": with_unspool(options.unspool, job, source, target)}
-    tasks |= {name: task for name, task in prepared.items() if task}
+    target = folder / "output"
+    tasks = prepare(options, job, options.megabytes * 10**6, folder / "input", target)
     times, expected = {}, None
     for name, task in list(tasks.items()):
         times[name] = [seconds(task, target)]
-        written = summary(target, 10_000 * (job in SUITES["main"].values()))
+        written = count_lines(target)
         if expected is None:
             expected, tasks["write"], times["write"] = written, merely_writing(target, target), []
         elif written != expected:
-            sys.exit(f"{name} wrote {written[0]} records that differ from unspool's {expected[0]}")
+            sys.exit(f"{name} wrote {written} records, and unspool {expected}")
     best_peer = min(times[name][0] for name in PEERS if name in times)
     for _ in range(options.runs):
         for name, task in tasks.items():
@@ -122,6 +147,8 @@ def main() -> None:
     print(f"| Job | {' | '.join(columns)} | Ratio |\n|---{'|--:' * (len(columns) + 1)}|")
     for name, job in jobs.items():
         with tempfile.TemporaryDirectory(dir="/dev/shm" if os.path.isdir("/dev/shm") else None) as folder:
+            if name in MAIN | EXPRESSIONS:
+                compare_records(options, job, Path(folder))
             times = measure(options, job, Path(folder))
         ratios.append(min(times[peer] for peer in PEERS if peer in times) / times["unspool"])
         cells = [f"{times[column]:.3f}" if column in times else "" for column in columns]

@@ -69,8 +69,22 @@ def nested(rng: random.Random, n: int) -> Record:
     return {"service": f"svc-{n % 97}", "scopes": [scope() for _ in range(rng.randint(1, 4))]}
 
 
+def requests(rng: random.Random, n: int) -> Record:
+    """A web server's log line."""
+    return {
+        "id": n,
+        "time": timestamp(rng),
+        "level": rng.choice(["debug", "info", "warn", "error"]),
+        "status": rng.choice([200, 200, 200, 304, 404, 500]),
+        "bytes": rng.randrange(10**6),
+        "path": "/" + paths(rng, n, "/")["path"],
+        "message": sentence(rng, 8),
+        "timings": [rng.randrange(1000) for _ in range(rng.randint(1, 6))],
+    }
+
+
 SHAPES: dict[str, Callable[[random.Random, int], Record]] = {
-    **{shape.__name__: shape for shape in (events, tags, orders, paths, nested)},
+    **{shape.__name__: shape for shape in (events, tags, orders, paths, nested, requests)},
     "lists": lambda rng, n: paths(rng, n, rng.choice([";", "; ", " ;  "])),
     "quoted": lambda rng, n: {"id": n, "body": json.dumps(events(rng, n), ensure_ascii=False)},
     "rows": lambda rng, n: {"batch": n // 10, "region": REGIONS[n // 10 % 5], "events": event(rng)},

@@ -1,4 +1,4 @@
-"""Each job, as unspool, DuckDB, Polars and jaq would be asked to do it."""
+"""Each job, as unspool and each peer would be asked to do it."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -16,6 +16,7 @@ class Job:
     # How the input is saved (see data.write), and how it reaches unspool.
     form: str = "lines"
     way: str = "file"
+    clickhouse: str | None = None
 
 
 def explode(shape: str, field: str, step: str = "split-record key={}", form: str = "lines") -> Job:
@@ -27,6 +28,7 @@ def explode(shape: str, field: str, step: str = "split-record key={}", form: str
         lambda frame: frame.explode(field, keep_nulls=False),
         f".{field} = .{field}[]?",
         form,
+        clickhouse=f"SELECT * FROM input ARRAY JOIN {field}",
     )
 
 
@@ -74,6 +76,8 @@ MAIN = {
             .select(pl.exclude("a", "b"), purchase=pl.struct(itemID="a", cost="b"))
         ),
         ". as $r | range(.itemID | length) as $i | $r | .purchase = {itemID: .itemID[$i], cost: .cost[$i]}",
+        clickhouse="SELECT *, CAST((a, b), 'Tuple(itemID String, cost Int64)') AS purchase"
+        " FROM input ARRAY JOIN itemID AS a, cost AS b",
     ),
     "paths": Job(
         "paths",
@@ -87,6 +91,8 @@ MAIN = {
             .select(pl.exclude("p", "n"), prefix=pl.col("p").list.head("n").list.join("."))
         ),
         '(.path | split(".")) as $p | range($p | length) as $i | .prefix = ($p[:$i + 1] | join("."))',
+        clickhouse="SELECT *, substringIndex(path, '.', n) AS prefix"
+        " FROM input ARRAY JOIN range(1, countSubstrings(path, '.') + 2) AS n",
     ),
     "nested": Job(
         "nested",
@@ -97,6 +103,9 @@ MAIN = {
             frame.explode("scopes").unnest("scopes").explode("logs").select("service", scopes=pl.struct("name", "logs"))
         ),
         ".scopes = .scopes[] | .scopes.logs = .scopes.logs[]",
+        clickhouse="SELECT service,"
+        " CAST((name, l), 'Tuple(name String, logs Tuple(body String, severity Int64, time String))') AS scopes"
+        " FROM (SELECT service, s.name AS name, l FROM input ARRAY JOIN scopes AS s ARRAY JOIN s.logs AS l)",
     ),
 }
 
@@ -172,20 +181,6 @@ STEPS = {
         lambda frame: frame.drop("message", "metric_3").rename({"id": "key"}),
         ".key = .id | del(.message, .metric_3, .id)",
     ),
-    "drop": Job(
-        "paths",
-        ["drop condition=bytes < 500000"],
-        "SELECT * FROM input WHERE NOT bytes < 500000",
-        lambda frame: frame.filter(pl.col("bytes") >= 500000),
-        "select(.bytes >= 500000)",
-    ),
-    "set": Job(
-        "paths",
-        ["set field=bits value=bytes * 8"],
-        "SELECT *, bytes * 8 AS bits FROM input",
-        lambda frame: frame.with_columns(bits=pl.col("bytes") * 8),
-        ".bits = .bytes * 8",
-    ),
     "filter": Job(
         "tags",
         ["split-record key=tags filter=client.region == 'eu-west-1' && metric_0 > 1000"],
@@ -228,5 +223,3 @@ REAL = {
     "patients": explode("patients", "identifier", form="spaced"),
     "otlp": explode("otlp", "scopeMetrics", form="spaced"),
 }
-
-SUITES = {"main": MAIN, "steps": STEPS, "forms": FORMS, "ways": WAYS, "shapes": SHAPES, "real": REAL}

@@ -1,18 +1,41 @@
 """Prepares a job for each peer. Only what the returned function does is timed.
 
-DuckDB and Polars are already loaded, know the schema and have every core: their best case.
+ClickHouse, DuckDB and Polars are already loaded, know the schema and have every core: their best case.
 """
 
+import json
 import shutil
 import subprocess
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
+import chdb.session
 import duckdb
 import polars as pl
 from jobs import Job
 
 Task = Callable[[], object]
+
+
+CLICKHOUSE: Any = chdb.session.Session()  # type: ignore[no-untyped-call]
+# Left to itself, it would allow for nulls, take timestamps for dates, and write numbers and slashes differently.
+for setting in (
+    "schema_inference_make_columns_nullable",
+    "input_format_try_infer_datetimes",
+    "output_format_json_quote_64bit_integers",
+    "output_format_json_escape_forward_slashes",
+):
+    CLICKHOUSE.query(f"SET {setting} = 0")
+
+
+def with_clickhouse(job: Job, source: Path, target: Path) -> Task | None:
+    if job.clickhouse is None or job.form != "lines":
+        return None
+    described = str(CLICKHOUSE.query(f"DESCRIBE file('{source}', JSONEachRow)", "JSONEachRow"))
+    columns = ", ".join("`{name}` {type}".format(**json.loads(line)) for line in described.splitlines())
+    rows = job.clickhouse.replace("FROM input", f"FROM file('{source}', JSONEachRow, '{columns}')")
+    return lambda: CLICKHOUSE.query(f"INSERT INTO FUNCTION file('{target}', JSONEachRow) {rows}")
 
 
 def with_duckdb(job: Job, source: Path, target: Path) -> Task:
@@ -61,6 +84,7 @@ def with_jaq(job: Job, source: Path, target: Path) -> Task | None:
 
 
 PEERS: dict[str, Callable[[Job, Path, Path], Task | None]] = {
+    "ClickHouse": with_clickhouse,
     "DuckDB": with_duckdb,
     "Polars": with_polars,
     "jaq": with_jaq,

@@ -35,13 +35,22 @@ impl Comparison {
             Self::Equal => equals(left, right, scope),
             Self::NotEqual => equals(left, right, scope).map(|is_equal| !is_equal),
             Self::In => contains(right, left, is_of_fields, scope),
-            _ => Ok(order(left, right, scope)?.is_some_and(|order| match self {
-                Self::Less => order.is_lt(),
-                Self::AtMost => order.is_le(),
-                Self::Greater => order.is_gt(),
-                _ => order.is_ge(),
-            })),
+            _ => Ok(order(left, right, scope)?.and_then(|order| self.accepts(order)) == Some(true)),
         }
+    }
+
+    /// `None` for `in`, which is no matter of order.
+    #[inline(always)]
+    pub fn accepts(self, order: Ordering) -> Option<bool> {
+        Some(match self {
+            Self::Equal => order.is_eq(),
+            Self::NotEqual => order.is_ne(),
+            Self::Less => order.is_lt(),
+            Self::AtMost => order.is_le(),
+            Self::Greater => order.is_gt(),
+            Self::AtLeast => order.is_ge(),
+            Self::In => return None,
+        })
     }
 }
 

@@ -1,12 +1,19 @@
 //! The evaluator.
 
+use std::cmp::Ordering;
+use std::iter::successors;
+
 use super::compare::equals;
 use super::fault::{Fault, Result};
 use super::functions::{Call, Compute, Function};
-use super::node::{Loop, LoopKind, Node};
+use super::node::{Constant, Loop, LoopKind, Node};
+use super::number::Number;
 use super::operators;
 use super::scope::Scope;
 use super::value::Val;
+
+/// Comparing fewer bytes is too quick to count as work.
+const SHORT_TEXT: usize = 256;
 
 /// The variable of the innermost macro, and those around it.
 pub struct Variable<'v, 'a> {
@@ -20,22 +27,30 @@ impl Node {
     /// Leaves are read in line, since most operands are leaves.
     #[inline(always)]
     pub fn eval<'a>(&'a self, scope: &Scope<'a>, variables: Variables<'_, 'a>) -> Result<Val<'a>> {
+        self.leaf(scope, variables).map_or_else(|| self.eval_branch(scope, variables), Ok)
+    }
+
+    #[inline(always)]
+    fn leaf<'a>(&'a self, scope: &Scope<'a>, variables: Variables<'_, 'a>) -> Option<Val<'a>> {
         match self {
-            Self::Constant(constant) => Ok(constant.value()),
-            Self::Field(id) => Ok(scope.fields[id.index()].map_or(Val::Absent(Some(*id)), Val::from)),
-            _ => self.eval_branch(scope, variables),
+            Self::Constant(constant) => Some(constant.value()),
+            Self::Field(id) => Some(scope.fields[id.index()].map_or(Val::Absent(Some(*id)), Val::from)),
+            Self::Variable(depth) => Some(successors(variables, |variable| variable.outer).nth(*depth)?.value),
+            _ => None,
         }
     }
 
     fn eval_branch<'a>(&'a self, scope: &Scope<'a>, variables: Variables<'_, 'a>) -> Result<Val<'a>> {
         match self {
-            Self::Constant(_) | Self::Field(_) => self.eval(scope, variables),
-            Self::Variable(depth) => {
-                let variable = std::iter::successors(variables, |variable| variable.outer).nth(*depth);
-                Ok(variable.expect("lowering counted the macros around it").value)
-            }
+            Self::Constant(_) | Self::Field(_) | Self::Variable(_) => unreachable!("`eval` reads leaves"),
             Self::Select(operand, segment) => operand.eval(scope, variables)?.select(segment, scope),
             Self::Index(sides) => sides[0].eval(scope, variables)?.index(sides[1].eval(scope, variables)?, scope),
+            Self::Lookup(table, key) => {
+                let key = key.eval(scope, variables)?;
+                scope.budget.work(key.weight())?;
+                let Val::Text(name) = key.decoded(scope)? else { return Ok(Val::Absent(None)) };
+                Ok(table.get(name).map_or(Val::Absent(None), |value| value.value().into()))
+            }
             Self::Has(place) => Ok(Val::Bool(!matches!(place.eval(scope, variables)?, Val::Absent(_)))),
             Self::List(items) => {
                 let values = scope.room(items.len(), Val::Null)?;
@@ -49,6 +64,12 @@ impl Node {
                 self.is_surely(true, scope, variables).map(Val::Bool)
             }
             Self::Choice(parts) => choose(parts, scope, variables)?.eval(scope, variables),
+            Self::Arithmetic(operator, sides)
+                if let Some((left, right)) = ints(sides, scope, variables)
+                    && let Ok(result) = Number::Int(left).apply(*operator, Number::Int(right)) =>
+            {
+                Ok(Val::Number(result))
+            }
             Self::Arithmetic(operator, sides) => {
                 let (left, right) = both(sides, |side| side.operand(scope, variables))?;
                 operators::apply(*operator, left, right, scope)
@@ -83,7 +104,17 @@ impl Node {
     }
 
     /// Whether it is `wanted`. If a null leaves it undecided, it is neither true nor false.
+    #[inline(always)]
     pub fn is_surely<'a>(&'a self, wanted: bool, scope: &Scope<'a>, variables: Variables<'_, 'a>) -> Result<bool> {
+        if let Self::Compare(comparison, sides, _) = self
+            && let Some(truth) = order_of_leaves(sides, scope, variables).and_then(|order| comparison.accepts(order))
+        {
+            return Ok(truth == wanted);
+        }
+        self.test(wanted, scope, variables)
+    }
+
+    fn test<'a>(&'a self, wanted: bool, scope: &Scope<'a>, variables: Variables<'_, 'a>) -> Result<bool> {
         let truth = match self {
             Self::Not(operand) => return operand.is_surely(!wanted, scope, variables),
             Self::And(sides) | Self::Or(sides) => {
@@ -107,6 +138,24 @@ impl Node {
             Err(Fault::Undecided(_)) => Ok(false),
             truth => Ok(truth? == wanted),
         }
+    }
+}
+
+/// Both sides, if they are leaves that are plainly `int`s.
+#[inline(always)]
+fn ints<'a>([left, right]: &'a [Node; 2], scope: &Scope<'a>, variables: Variables<'_, 'a>) -> Option<(i64, i64)> {
+    Some((left.leaf(scope, variables)?.as_int()?, right.leaf(scope, variables)?.as_int()?))
+}
+
+/// Most comparisons are of two `int`s, or of a string and a literal, and need none of the other rules.
+#[inline(always)]
+fn order_of_leaves<'a>(sides: &'a [Node; 2], scope: &Scope<'a>, variables: Variables<'_, 'a>) -> Option<Ordering> {
+    match sides {
+        [left, Node::Constant(Constant::Text(right))] => {
+            let left = left.leaf(scope, variables).filter(|left| left.weight() < SHORT_TEXT)?;
+            Some(left.as_text()?.cmp(right))
+        }
+        _ => ints(sides, scope, variables).map(|(left, right)| left.cmp(&right)),
     }
 }
 
@@ -190,10 +239,7 @@ fn call<'a>(
         *value = if function.takes_null() { arg.eval(scope, variables) } else { arg.operand(scope, variables) }?;
     }
     scope.budget.work(0)?;
-    compute(Call { args: values, scope }).map_err(|fault| match fault {
-        Fault::Mismatch => function.mismatch(values),
-        other => other,
-    })
+    compute(Call { function, args: values, scope })
 }
 
 impl Loop {

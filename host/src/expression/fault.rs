@@ -4,11 +4,10 @@ use super::value::Val;
 pub type Result<T, E = Fault> = std::result::Result<T, E>;
 
 /// Why part of an expression has no value.
+#[repr(C, u64)]
 pub enum Fault {
     /// It met a null, from this field if that is known. The nearest test around it is then not true.
     Undecided(Option<FieldId>),
-    /// A function or operator does not take these values. Its caller knows them, and says so.
-    Mismatch,
     /// What was expected, then `; ` and what was found. `&&`, `||`, `all` and `exists` can do without such a part.
     Error(Box<str>),
     /// Nothing can make up for this, or for the next.

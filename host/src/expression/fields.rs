@@ -2,17 +2,17 @@
 
 use std::collections::HashMap;
 
-use unspool_sdk::{Path, Value};
+use unspool_sdk::{Path, Place, Value};
 
 use crate::unmatched::ReadPath;
 
 #[derive(Clone, Copy)]
-pub struct FieldId(u32);
+pub struct FieldId(usize);
 
 impl FieldId {
     #[inline(always)]
     pub fn index(self) -> usize {
-        self.0 as usize
+        self.0
     }
 }
 
@@ -30,26 +30,33 @@ impl Fields {
         *self.ids.entry(path.as_str().to_owned()).or_insert_with(|| {
             self.remarks.push((format!("wrote null, as there is no field `{path}`"), hint));
             self.paths.push(path);
-            FieldId(self.paths.len() as u32 - 1)
+            FieldId(self.paths.len() - 1)
         })
+    }
+
+    /// Adds the field that is to be written, last, so that the same scan finds it.
+    pub fn add_target(&mut self, path: Path) {
+        self.paths.push(path);
     }
 
     pub fn len(&self) -> usize {
         self.paths.len()
     }
 
-    /// Looks for them all, several to a scan of the record.
+    /// Looks for them all, several to a scan of the record. Returns the place of the last.
     #[inline(always)]
-    pub fn find<'a>(&self, record: Value<'a>, found: &mut [Option<Value<'a>>]) {
+    pub fn find<'a>(&self, record: Value<'a>, found: &mut [Option<Value<'a>>]) -> Option<Place<'a>> {
+        let mut last = None;
         for (paths, found) in self.paths.chunks(4).zip(found.chunks_mut(4)) {
-            match paths {
+            last = Some(match paths {
                 [a] => locate(record, [a], found),
                 [a, b] => locate(record, [a, b], found),
                 [a, b, c] => locate(record, [a, b, c], found),
                 [a, b, c, d] => locate(record, [a, b, c, d], found),
                 _ => unreachable!("a chunk has one to four"),
-            }
+            });
         }
+        last
     }
 
     pub fn null_note(&self, field: FieldId) -> &str {
@@ -68,6 +75,8 @@ impl Fields {
 }
 
 #[inline(always)]
-fn locate<'a, const N: usize>(record: Value<'a>, paths: [&Path; N], found: &mut [Option<Value<'a>>]) {
-    found.iter_mut().zip(record.locate(paths)).for_each(|(found, place)| *found = place.value());
+fn locate<'a, const N: usize>(record: Value<'a>, paths: [&Path; N], found: &mut [Option<Value<'a>>]) -> Place<'a> {
+    let places = record.locate(paths);
+    found.iter_mut().zip(&places).for_each(|(found, place)| *found = place.value());
+    places[N - 1]
 }

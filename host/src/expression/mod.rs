@@ -21,7 +21,7 @@ mod set;
 mod value;
 mod write;
 
-use unspool_sdk::{Buffer, Value};
+use unspool_sdk::Value;
 
 pub use functions::Function;
 pub use scope::Workspace;
@@ -76,7 +76,7 @@ impl Expression {
         Self::compile(source, Role::Any, limits)
     }
 
-    /// For [`write`](Self::write).
+    /// For [`set_step`].
     pub fn value(source: &str, limits: Limits) -> Result<Self, BadExpression> {
         Self::compile(source, Role::MaybeText, limits)
     }
@@ -94,23 +94,8 @@ impl Expression {
     #[inline]
     pub fn is_true(&self, record: Value, workspace: &mut Workspace, check: Check) -> Result<bool, Unevaluated> {
         let budget = Budget::new(&self.limits, check);
-        let scope = Scope::new(record, &self.fields, workspace, &budget);
+        let (scope, _) = Scope::new(record, &self.fields, workspace, &budget);
         self.root.is_surely(true, &scope, None).map_err(|fault| self.explain(fault))
-    }
-
-    /// Appends the value to `out`. Returns a note if it wrote null for a field that the record lacks.
-    #[inline]
-    pub fn write(
-        &self,
-        record: Value,
-        workspace: &mut Workspace,
-        check: Check,
-        out: &mut Buffer,
-    ) -> Result<Option<&str>, Unevaluated> {
-        let budget = Budget::new(&self.limits, check);
-        let scope = Scope::new(record, &self.fields, workspace, &budget);
-        let absent = self.root.eval(&scope, None).and_then(|value| write::write(value, &budget, out));
-        Ok(absent.map_err(|fault| self.explain(fault))?.map(|field| self.fields.null_note(field)))
     }
 
     #[cold]
@@ -119,7 +104,6 @@ impl Expression {
             Fault::Halt => return Unevaluated::Halt,
             Fault::Undecided(field) => self.fields.explain_null(field),
             Fault::Error(cause) | Fault::Limit(cause) => cause.into(),
-            Fault::Mismatch => unreachable!("the call or operator turns it into an error"),
         };
         Unevaluated::Failed(format!("cannot evaluate `{}`: {cause}", self.source))
     }

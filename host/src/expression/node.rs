@@ -1,6 +1,9 @@
 //! A compiled expression.
 
+use std::collections::BTreeMap;
+
 use jiff::tz::TimeZone;
+use memchr::memmem::Finder;
 use regex::bytes::Regex;
 use unspool_sdk::{Buffer, Segment};
 
@@ -17,6 +20,8 @@ pub enum Node {
     Variable(usize),
     Select(Box<Node>, Box<Segment>),
     Index(Box<[Node; 2]>),
+    /// An index into a literal map: its values as JSON, and the key.
+    Lookup(BTreeMap<Box<[u8]>, Buffer>, Box<Node>),
     Has(Box<Node>),
     List(Vec<Node>),
     /// With whether its keys are literals, already known to differ.
@@ -62,6 +67,7 @@ pub enum Constant {
     Bytes(Box<[u8]>),
     Json(Buffer),
     Pattern(Regex),
+    Substring(Box<Finder<'static>>),
     Zone(TimeZone),
 }
 
@@ -74,6 +80,7 @@ impl Constant {
             Self::Bytes(bytes) => Val::Bytes(bytes),
             Self::Json(json) => Val::Json(json.value()),
             Self::Pattern(pattern) => Val::Pattern(pattern),
+            Self::Substring(finder) => Val::Substring(finder),
             Self::Zone(zone) => Val::Zone(zone),
         }
     }

@@ -40,12 +40,15 @@ impl Number {
     /// Reads a JSON number. `None` if it is spelt as a whole number, and is beyond 64 bits.
     #[inline(always)]
     pub fn parse(text: &[u8]) -> Option<Self> {
-        let digits = text.strip_prefix(b"-").unwrap_or(text);
+        Self::parse_short(text).map(Int).or_else(|| Self::parse_any(text))
+    }
+
+    /// Reads a JSON value if it is a number of at most 18 digits, with no point or exponent.
+    #[inline(always)]
+    pub fn parse_short(text: &[u8]) -> Option<i64> {
+        let digits = Some(text.strip_prefix(b"-").unwrap_or(text)).filter(|digits| digits.len() <= 18)?;
         let add = |sum: i64, digit: &u8| digit.is_ascii_digit().then(|| sum * 10 + i64::from(digit - b'0'));
-        match (digits.len() <= 18).then(|| digits.iter().try_fold(0, add)).flatten() {
-            Some(size) => Some(Int(if digits.len() < text.len() { -size } else { size })),
-            None => Self::parse_any(text),
-        }
+        digits.iter().try_fold(0, add).map(|size| if digits.len() < text.len() { -size } else { size })
     }
 
     #[inline(never)]
@@ -81,7 +84,7 @@ impl Number {
     }
 
     /// `None` for NaN.
-    #[inline]
+    #[inline(always)]
     pub fn compare(self, other: Self) -> Option<Ordering> {
         match (self, other) {
             (Int(left), Int(right)) => Some(left.cmp(&right)),

@@ -68,6 +68,7 @@ fn explain(source: &str, errors: &ParseErrors) -> BadExpression {
     // The list of every token that could have come next helps no one.
     let cause = error.msg.trim_start_matches("Syntax error: ");
     let cause = cause.split_once(" expecting {").map_or(cause, |(cause, _)| cause);
+    let cause = cause.replace("token recognition error at:", "unexpected");
     let help = match source[offset..].starts_with('=') {
         true => Some("to compare, write `==`".to_owned()),
         false => odd_key(source, offset, cause.starts_with("reserved")),

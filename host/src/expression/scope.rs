@@ -3,7 +3,8 @@
 use std::cell::{Cell, RefCell};
 
 use bumpalo::Bump;
-use unspool_sdk::Value;
+use smallvec::SmallVec;
+use unspool_sdk::{Place, Value};
 
 use super::budget::Budget;
 use super::collections::Indexes;
@@ -40,14 +41,20 @@ pub struct Scope<'a> {
 }
 
 impl<'a> Scope<'a> {
+    /// Also gives the place of the last of `fields`.
     #[inline(always)]
-    pub fn new(record: Value<'a>, fields: &Fields, workspace: &'a mut Workspace, budget: &'a Budget<'a>) -> Self {
+    pub fn new(
+        record: Value<'a>,
+        fields: &Fields,
+        workspace: &'a mut Workspace,
+        budget: &'a Budget<'a>,
+    ) -> (Self, Option<Place<'a>>) {
         workspace.arena.memory.reset();
         workspace.arena.size.set(0);
         workspace.indexes.get_mut().clear();
         let found = workspace.arena.memory.alloc_slice_fill_copy(fields.len(), None);
-        fields.find(record, found);
-        Self { fields: found, budget, repeats: false, workspace, arena: &workspace.arena }
+        let last = fields.find(record, found);
+        (Self { fields: found, budget, repeats: false, workspace, arena: &workspace.arena }, last)
     }
 
     pub fn repeating(&self) -> Self {
@@ -92,8 +99,9 @@ impl<'a> Scope<'a> {
     }
 
     /// Keeps values whose number is not known beforehand, up to the first error.
+    #[inline(always)]
     pub fn collect<T: Copy>(&self, values: impl Iterator<Item = Result<T>>) -> Result<&'a [T]> {
-        let (mut gathered, mut values) = (Vec::new(), values);
+        let (mut gathered, mut values) = (SmallVec::<[T; 16]>::new(), values);
         let outcome = values.try_for_each(|value| {
             gathered.push(value?);
             self.budget.take(size_of::<T>())

@@ -2,9 +2,13 @@
 
 use std::sync::Arc;
 
-use unspool_sdk::{Buffer, Path, Records, Value};
+use unspool_sdk::{Buffer, Path, Records, Value, json};
 
-use super::{Expression, Unevaluated, Workspace};
+use super::budget::Budget;
+use super::fields::FieldId;
+use super::scope::Scope;
+use super::write::write;
+use super::{Check, Expression, Unevaluated, Workspace};
 use crate::step::{Halt, Interruption, Remark, Results, Step, StepFactory};
 
 /// Output is handed on once there is this much.
@@ -12,7 +16,8 @@ const HANDOVER: usize = 128 << 10;
 
 type Assignment = (Path, Expression);
 
-pub fn set_step(assignments: Vec<Assignment>) -> StepFactory {
+pub fn set_step(mut assignments: Vec<Assignment>) -> StepFactory {
+    assignments.iter_mut().for_each(|(field, expression)| expression.fields.add_target(field.clone()));
     let assignments: Arc<[Assignment]> = assignments.into();
     Box::new(move || Ok(Box::new(Set { assignments: assignments.clone(), ..Set::default() })))
 }
@@ -38,16 +43,33 @@ impl Set {
             let record = if at == 0 { record } else { before.value() };
             after.clear();
             let out = if at + 1 == assignments.len() { &mut *data } else { &mut *after };
-            let slot = record.slot(field).map_err(|error| Unevaluated::Failed(error.message().to_owned()))?;
-            let mut outcome = Ok(None);
-            out.write(
-                slot.with(unspool_sdk::json::from_fn(|out| outcome = expression.write(record, workspace, check, out))),
-            );
-            note = note.or(outcome?);
+            let absent = assign(record, field, expression, workspace, check, out)?;
+            note = note.or(absent.map(|field| expression.fields.null_note(field)));
             std::mem::swap(before, after);
         }
         Ok(note)
     }
+}
+
+/// Appends the changed record to `out`. Returns a field for whose absence it wrote null, if there is one.
+#[inline(always)]
+fn assign(
+    record: Value,
+    field: &Path,
+    expression: &Expression,
+    workspace: &mut Workspace,
+    check: Check,
+    out: &mut Buffer,
+) -> Result<Option<FieldId>, Unevaluated> {
+    let budget = Budget::new(&expression.limits, check);
+    let (scope, place) = Scope::new(record, &expression.fields, workspace, &budget);
+    let slot = record.slot_at(place.expect("`set_step` added the field"), field);
+    let slot = slot.map_err(|error| Unevaluated::Failed(error.message().to_owned()))?;
+    let mut outcome = Ok(None);
+    out.write(slot.with(json::from_fn(|out| {
+        outcome = expression.root.eval(&scope, None).and_then(|value| write(value, &budget, out));
+    })));
+    outcome.map_err(|fault| expression.explain(fault))
 }
 
 impl Step for Set {

@@ -4,6 +4,7 @@ use std::fmt;
 
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
+use memchr::memmem::Finder;
 use regex::bytes::Regex;
 use unspool_sdk::{Kind, Value};
 
@@ -13,7 +14,9 @@ use super::number::Number;
 use super::scope::Scope;
 use super::write::excerpt;
 
+/// With a tag of one byte, values are moved in odd pieces, and the processor stalls on reading them back.
 #[derive(Clone, Copy)]
+#[repr(C, u64)]
 pub enum Val<'a> {
     /// A null where there is nothing at all, and which field of the record that is, if it is one.
     Absent(Option<FieldId>),
@@ -34,6 +37,7 @@ pub enum Val<'a> {
     Json(Value<'a>),
     /// A literal argument, made ready when the expression was compiled.
     Pattern(&'a Regex),
+    Substring(&'a Finder<'static>),
     Zone(&'a TimeZone),
 }
 
@@ -92,13 +96,35 @@ impl<'a> Val<'a> {
         })
     }
 
+    /// Its value if it is plainly an `int`. This and the next give what fits in registers, so they are tried first.
+    #[inline(always)]
+    pub fn as_int(&self) -> Option<i64> {
+        match self {
+            Self::Number(Number::Int(whole)) => Some(*whole),
+            Self::Json(value) => Number::parse_short(value.bytes()),
+            _ => None,
+        }
+    }
+
+    /// Its text if it is a string that needs no decoding.
+    #[inline(always)]
+    pub fn as_text(&self) -> Option<&'a [u8]> {
+        match self {
+            Self::Text(text) => Some(text),
+            Self::Json(value) => match value.bytes() {
+                [b'"', inside @ .., _] if memchr::memchr(b'\\', inside).is_none() => Some(inside),
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+
     /// Reads a string or number of the record. Containers, and whole numbers beyond 64 bits, stay as they are.
     #[inline(always)]
     pub fn decoded(self, scope: &Scope<'a>) -> Result<Self> {
         let Self::Json(value) = self else { return Ok(self) };
         match value.bytes() {
-            [b'"', inside @ .., _] if memchr::memchr(b'\\', inside).is_none() => Ok(Self::Text(inside)),
-            [b'"', ..] => unescaped(value, scope),
+            [b'"', ..] => self.as_text().map_or_else(|| unescaped(value, scope), |text| Ok(Self::Text(text))),
             [b'[' | b'{', ..] => Ok(self),
             digits => Ok(Number::parse(digits).map_or(self, Self::Number)),
         }
@@ -123,7 +149,7 @@ impl<'a> Val<'a> {
             Self::Number(Number::Int(_)) => "int",
             Self::Number(Number::Uint(_)) => "uint",
             Self::Number(Number::Double(_)) => "double",
-            Self::Text(_) | Self::Pattern(_) | Self::Zone(_) => "string",
+            Self::Text(_) | Self::Pattern(_) | Self::Substring(_) | Self::Zone(_) => "string",
             Self::Bytes(_) => "bytes",
             Self::Timestamp(_) => TIMESTAMP_TYPE,
             Self::Duration(_) => DURATION_TYPE,

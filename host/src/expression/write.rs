@@ -81,6 +81,7 @@ impl Writer<'_> {
             Val::Duration(nanoseconds) => out.write(&Seconds(nanoseconds).to_string()),
             Val::Type(name) => out.write(name),
             Val::Pattern(pattern) => out.write(pattern.as_str()),
+            Val::Substring(finder) => write_text(finder.needle(), out),
             Val::Zone(zone) => out.write(zone.iana_name().unwrap_or("an offset")),
             Val::List(items) => self.list(items)?,
             Val::Map(entries) => self.map(entries)?,

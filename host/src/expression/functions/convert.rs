@@ -25,7 +25,7 @@ fn truncated(call: Call) -> Result<Option<i128>> {
         Val::Number(whole) => whole.whole(),
         Val::Text(text) => parsed(text),
         Val::Json(big) if big.kind() == Kind::Number => None,
-        _ => return Err(Fault::Mismatch),
+        _ => return Err(call.mismatch()),
     })
 }
 
@@ -48,7 +48,7 @@ pub fn double<'a>(call: Call<'_, 'a>) -> Result<Val<'a>> {
         Val::Number(number) => Some(number.to_f64()),
         Val::Text(text) => parsed(text),
         Val::Json(big) if big.kind() == Kind::Number => parsed(big.bytes()),
-        _ => return Err(Fault::Mismatch),
+        _ => return Err(call.mismatch()),
     };
     double
         .map(Number::Double)
@@ -76,7 +76,7 @@ pub fn write_scalar(value: Val, out: &mut TextBuilder) -> Result<()> {
         Val::Timestamp(time) => out.display(Rfc3339(time)),
         Val::Duration(nanoseconds) => out.display(Seconds(nanoseconds)),
         Val::Type(name) => out.push(name.as_bytes()),
-        _ => Err(Fault::Mismatch),
+        _ => Err(Fault::new("`string` takes no list or map (`\"%s\".format([value])` does)", &[value])),
     }
 }
 
@@ -91,7 +91,7 @@ pub fn boolean<'a>(call: Call<'_, 'a>) -> Result<Val<'a>> {
 pub fn bytes<'a>(call: Call<'_, 'a>) -> Result<Val<'a>> {
     match call.decoded(0)? {
         Val::Text(bytes) | Val::Bytes(bytes) => Ok(Val::Bytes(bytes)),
-        _ => Err(Fault::Mismatch),
+        _ => Err(call.mismatch()),
     }
 }
 

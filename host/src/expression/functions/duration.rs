@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::Call;
-use crate::expression::fault::{Fault, Result};
+use crate::expression::fault::Result;
 use crate::expression::value::Val;
 
 pub const MILLISECOND: i64 = 1_000_000;
@@ -32,7 +32,7 @@ pub fn parse<'a>(call: Call<'_, 'a>) -> Result<Val<'a>> {
             call.error(0, "a duration is written like \"1h30m\", with no spaces, and is under 292 years")
         }),
         duration @ Val::Duration(_) => Ok(duration),
-        _ => Err(Fault::Mismatch),
+        _ => Err(call.mismatch()),
     }
 }
 

@@ -14,7 +14,7 @@ const DEFAULT_PRECISION: usize = 6;
 const MAX_PRECISION: usize = 1100;
 
 pub fn format<'a>(call: Call<'_, 'a>) -> Result<Val<'a>> {
-    let (mut template, mut values) = (call.text(0)?, call.args[1].items().ok_or(Fault::Mismatch)?);
+    let (mut template, mut values) = (call.text(0)?, call.args[1].items().ok_or_else(|| call.mismatch())?);
     let unknown = || call.error(0, "a `%` must be followed by `%`, `s`, `d`, `f`, `e`, `x`, `X`, `o` or `b`");
     call.scope.text(|out| {
         while let Some(percent) = memchr::memchr(b'%', template) {

@@ -20,7 +20,7 @@ fn extreme<'a>(call: Call<'_, 'a>, wanted: Ordering) -> Result<Val<'a>> {
     let mut best = None;
     let consider = |value: Val<'a>| {
         if !matches!(value.type_name(), "int" | "uint" | "double") {
-            return Err(if value.is_null() { Fault::Undecided(None) } else { Fault::Mismatch });
+            return Err(if value.is_null() { Fault::Undecided(None) } else { call.mismatch() });
         }
         if best.map_or(Ok(Some(wanted)), |best| order(value, best, call.scope))? == Some(wanted) {
             best = Some(value);

@@ -102,15 +102,12 @@ impl Function {
     pub(super) fn takes_null(&self) -> bool {
         self.takes_null
     }
-
-    pub(super) fn mismatch(&self, args: &[Val]) -> Fault {
-        Fault::new(&format!("expected `{}`", self.usage), args)
-    }
 }
 
 /// The arguments of one call, which are as many as the table says. Each accessor fails on another kind of value.
 #[derive(Clone, Copy)]
 pub(super) struct Call<'c, 'a> {
+    pub function: &'c Function,
     pub args: &'c [Val<'a>],
     pub scope: &'c Scope<'a>,
 }
@@ -125,22 +122,31 @@ impl<'a> Call<'_, 'a> {
 
     #[inline(always)]
     fn text(self, at: usize) -> Result<&'a [u8]> {
-        if let Val::Text(text) = self.decoded(at)? { Ok(text) } else { Err(Fault::Mismatch) }
+        if let Some(text) = self.args[at].as_text() {
+            return self.scope.budget.work(text.len()).map(|()| text);
+        }
+        if let Val::Text(text) = self.decoded(at)? { Ok(text) } else { Err(self.mismatch()) }
     }
 
     #[inline(always)]
     fn number(self, at: usize) -> Result<Number> {
-        if let Val::Number(number) = self.decoded(at)? { Ok(number) } else { Err(Fault::Mismatch) }
+        if let Val::Number(number) = self.decoded(at)? { Ok(number) } else { Err(self.mismatch()) }
     }
 
     #[inline]
     fn whole(self, at: usize) -> Result<i128> {
-        self.number(at)?.whole().ok_or(Fault::Mismatch)
+        self.number(at)?.whole().ok_or_else(|| self.mismatch())
     }
 
     /// The same for an argument that may be left out.
     fn optional<T>(self, at: usize, read: fn(Self, usize) -> Result<T>) -> Result<Option<T>> {
         (at < self.args.len()).then(|| read(self, at)).transpose()
+    }
+
+    /// The function does not take these values.
+    #[cold]
+    fn mismatch(self) -> Fault {
+        Fault::new(&format!("expected `{}`", self.function.usage), self.args)
     }
 
     /// An error about argument `at`.

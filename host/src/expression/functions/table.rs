@@ -41,7 +41,7 @@ pub static FUNCTIONS: &[Function] = &[
     method(TEXT, "endsWith", 2..=2, text::ends_with,
         "text.endsWith(text)", "Whether it ends so"),
     method(TEXT, "contains", 2..=2, text::contains,
-        "text.contains(text)", "Whether it holds that"),
+        "text.contains(text)", "Whether it holds that").preparing(1, text::prepare_substring),
     either(TEXT, "matches", 2..=2, pattern::matches,
         "text.matches(pattern)", "Whether an RE2 pattern matches anywhere in it. Also as `matches(text, pattern)`").preparing(1, pattern::prepare),
     method(TEXT, "indexOf", 2..=3, text::index_of,

@@ -1,9 +1,11 @@
 //! Functions of strings. Positions count characters.
 
 use bstr::ByteSlice;
+use memchr::memmem::Finder;
 
 use super::Call;
 use crate::expression::fault::{Fault, Result};
+use crate::expression::node::Constant;
 use crate::expression::value::Val;
 
 const POSITION: &str = "a position must lie within the string";
@@ -40,7 +42,7 @@ pub fn size<'a>(call: Call<'_, 'a>) -> Result<Val<'a>> {
     Ok(Val::count(match call.decoded(0)? {
         Val::Text(text) => length(text),
         Val::Bytes(bytes) => bytes.len(),
-        other => other.size(call.scope)?.ok_or(Fault::Mismatch)?,
+        other => other.size(call.scope)?.ok_or_else(|| call.mismatch())?,
     }))
 }
 
@@ -53,7 +55,14 @@ pub fn ends_with<'a>(call: Call<'_, 'a>) -> Result<Val<'a>> {
 }
 
 pub fn contains<'a>(call: Call<'_, 'a>) -> Result<Val<'a>> {
-    Ok(Val::Bool(call.text(0)?.contains_str(call.text(1)?)))
+    Ok(Val::Bool(match call.args[1] {
+        Val::Substring(finder) => finder.find(call.text(0)?).is_some(),
+        _ => call.text(0)?.contains_str(call.text(1)?),
+    }))
+}
+
+pub fn prepare_substring(literal: &[u8]) -> Result<Constant, String> {
+    Ok(Constant::Substring(Box::new(Finder::new(literal).into_owned())))
 }
 
 pub fn index_of<'a>(call: Call<'_, 'a>) -> Result<Val<'a>> {
@@ -100,7 +109,7 @@ pub fn split<'a>(call: Call<'_, 'a>) -> Result<Val<'a>> {
 }
 
 pub fn join<'a>(call: Call<'_, 'a>) -> Result<Val<'a>> {
-    let (items, separator) = (call.args[0].items().ok_or(Fault::Mismatch)?, call.optional(1, Call::text)?);
+    let (items, separator) = (call.args[0].items().ok_or_else(|| call.mismatch())?, call.optional(1, Call::text)?);
     call.scope.text(|out| {
         for (at, item) in items.enumerate() {
             let Val::Text(text) = item.decoded(call.scope)? else {

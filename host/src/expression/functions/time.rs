@@ -34,7 +34,7 @@ fn in_range(call: Call, utc: Option<DateTime>) -> Result<Val<'static>> {
 }
 
 fn argument(call: Call) -> Result<DateTime> {
-    if let Val::Timestamp(utc) = call.args[0] { Ok(utc) } else { Err(Fault::Mismatch) }
+    if let Val::Timestamp(utc) = call.args[0] { Ok(utc) } else { Err(call.mismatch()) }
 }
 
 pub fn unix_nanoseconds(utc: DateTime) -> i128 {
@@ -70,7 +70,7 @@ pub fn strict<'a>(call: Call<'_, 'a>) -> Result<Val<'a>> {
             let (local, offset) = read_iso(text).as_ref().and_then(whole).ok_or_else(|| call.error(0, expected))?;
             to_utc(local, offset)
         }
-        _ => return Err(Fault::Mismatch),
+        _ => return Err(call.mismatch()),
     };
     in_range(call, utc)
 }
@@ -159,9 +159,9 @@ pub fn from_unix<'a>(call: Call<'_, 'a>) -> Result<Val<'a>> {
         (Val::Number(number), _) if let Some(whole) = number.whole() => Some(whole * i128::from(unit)),
         (Val::Number(_), Val::Json(json)) if let Some(exact) = by_digits(json.bytes()) => Some(exact),
         (Val::Number(number), _) => by_digits(number.to_string().as_bytes()),
-        (Val::Text(digits), _) => Some(by_digits(digits).ok_or(Fault::Mismatch)?),
-        (Val::Json(big), _) => Some(by_digits(big.bytes()).ok_or(Fault::Mismatch)?),
-        _ => return Err(Fault::Mismatch),
+        (Val::Text(digits), _) => Some(by_digits(digits).ok_or_else(|| call.mismatch())?),
+        (Val::Json(big), _) => Some(by_digits(big.bytes()).ok_or_else(|| call.mismatch())?),
+        _ => return Err(call.mismatch()),
     };
     in_range(call, nanoseconds.and_then(from_nanoseconds))
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use bytesize::ByteSize;
 use cel::common::ast::LiteralValue;
-use unspool_sdk::{Buffer, Value};
+use unspool_sdk::{Buffer, Kind, Value};
 
 use crate::expression::budget::Budget;
 use crate::expression::fields::Fields;
@@ -57,6 +57,17 @@ pub fn map(mut entries: Vec<[Node; 2]>) -> Result<Node, String> {
     Ok(Node::Map(entries, true))
 }
 
+/// `left[right]`. A literal map is sorted now, so that it need not be scanned for each record.
+pub fn index(sides: Box<[Node; 2]>) -> Node {
+    match *sides {
+        [Node::Constant(Constant::Json(map)), key] if map.value().kind() == Kind::Object => {
+            let entries = map.value().members().map(|member| (member.name_bytes().into(), Buffer::of(member.value())));
+            Node::Lookup(entries.collect(), Box::new(key))
+        }
+        sides => Node::Index(Box::new(sides)),
+    }
+}
+
 /// The value of `node` if its operands are constants. One that fails is left to fail when it is reached.
 pub fn fold(node: Node) -> Node {
     let is_constant = |node: &Node| matches!(node, Node::Constant(_));
@@ -83,7 +94,7 @@ fn is_same_as_json(node: &Node) -> bool {
 
 fn evaluate(node: &Node) -> Option<Constant> {
     let (mut workspace, budget, mut json) = (Workspace::default(), Budget::new(&LIMITS, &|| Ok(())), Buffer::default());
-    let scope = Scope::new(Value::null(), &Fields::default(), &mut workspace, &budget);
+    let (scope, _) = Scope::new(Value::null(), &Fields::default(), &mut workspace, &budget);
     match node.eval(&scope, None).ok()? {
         Val::Text(text) => Some(Constant::Text(text.into())),
         Val::Bytes(bytes) => Some(Constant::Bytes(bytes.into())),
