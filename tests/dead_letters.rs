@@ -161,3 +161,19 @@ fn a_message_that_cannot_be_unpacked_fails_again_and_blocks_nothing() {
     let again: Vec<_> = folder.json_lines("again").iter().map(|letter| letter["base64"].clone()).collect();
     assert_eq!((run.stdout.as_str(), json!(again)), ("{}\n", json!(messages[..2])));
 }
+
+#[test]
+fn a_replay_enters_behind_the_steps_that_the_record_has_passed() {
+    let folder = Folder::new().with("in", r#"{"n":1,"s":"2"}"#);
+    let run = |args: &[&str], steps: &[&str]| {
+        folder.run(&[&["run"], args, &steps.iter().flat_map(|step| ["-e", step]).collect::<Vec<_>>()].concat())
+    };
+    let [double, broken, mended] =
+        ["set field=n value=n * 2", "set field=n value=n + s", "set field=n value=n + int(s)"];
+    run(&["in", "--dead-letter", "dead"], &[double, broken]).succeeded();
+    let replay = ["--replay", "dead"];
+    let appended = run(&replay, &[double, mended, "set field=s value=0"]).succeeded();
+    assert_eq!(appended.stdout, "{\"n\":4,\"s\":0}\n");
+    run(&replay, &[mended, "set field=s value=0"]).exited(1, &["`set-2` may now be another step"]);
+    run(&["--replay", "dead", "-o", "dead"], &[double, mended]).exited(2, &["letters being replayed"]);
+}

@@ -175,6 +175,10 @@ fn idle_connections_leave_a_descriptor_for_the_dead_letters() {
     thread::sleep(std::time::Duration::from_millis(500));
     first.write_all(br#"{"v":1}"#).unwrap();
     assert_eq!((status(&first), folder.json_lines("dead").len()), (200, 1));
+    let _more: Vec<_> = (0..20).map(|_| TcpStream::connect(&server.client.address).unwrap()).collect();
+    let newcomer = begin(&server, "Content-Length: 0", "");
+    newcomer.set_read_timeout(Some(std::time::Duration::from_secs(30))).unwrap();
+    assert_eq!(status(&newcomer), 200);
 }
 
 #[test]

@@ -31,6 +31,12 @@ fn other_bytes_behind_a_gzip_member_stop_the_run() {
 }
 
 #[test]
+fn a_newline_may_follow_gzip() {
+    let input = [gzip(b"1\n"), b"\r\n".to_vec(), gzip(b"2\n"), b"\n".to_vec()].concat();
+    assert_eq!(Folder::new().pipe(&["run", "-e", "drop condition=false"], input).succeeded().stdout, "1\n2\n");
+}
+
+#[test]
 fn live_gzip_may_pause_in_its_padding() {
     let folder = folder();
     let mut run = folder.start(&COPY);

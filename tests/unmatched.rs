@@ -57,3 +57,31 @@ fn a_third_partys_options_are_watched_unless_it_writes_them() {
     let run = folder.pipe(&["run", "-e", "old.wasm field=typo into=new"], r#"{"id":1}"#).exited(0, &["`typo`"]);
     assert!(run.stdout == "{\"new\":1}\n" && !run.stderr.contains("`new`"), "{run}");
 }
+
+#[test]
+fn an_input_is_replaced_only_if_no_slip_can_have_cost_data() {
+    let original = "{\"Records\":[1],\"name\":\"Ada Lovelace\",\"pin\":1}\n";
+    let replace = |args: &[&str]| {
+        let folder = Folder::new().with("in", original);
+        (folder.run(&[&["run", "in", "-o", "in"], args].concat()), folder.read("in"))
+    };
+    for args in [
+        &["--items", "rows", "--on-error", "discard"][..],
+        &["-e", "set field=name value=coalesce(fullName, 0)"],
+        &["-e", "set field=pin value=coalesce(Pin, 1000)"],
+        &["-e", "unroll field=records on_missing=keep"],
+    ] {
+        let (run, left) = replace(&[&["-e", "fields remove=none"], args].concat());
+        run.exited(1, &["in is left as it was"]);
+        assert_eq!(left, original, "{args:?}");
+    }
+    let (run, left) = replace(&["-e", "fields keep=name,pin remove=pin,pins rename={name: a, a: b}"]);
+    assert!(!run.exited(0, &["`pins`"]).stderr.contains("`a`"));
+    assert_eq!(left, "{\"b\":\"Ada Lovelace\"}\n");
+}
+
+#[test]
+fn a_preview_that_stops_early_cannot_tell_a_slip() {
+    let input = "{\"Records\":[1]}\n".repeat(100) + "{\"records\":[1]}";
+    Folder::new().pipe(&["preview", "-e", "unroll field=records"], input).succeeded();
+}

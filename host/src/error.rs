@@ -16,6 +16,9 @@ pub enum Error {
     /// The dead letters could not be written.
     #[error("cannot write dead letters: {0}")]
     DeadLetters(io::Error),
+    /// No worker thread could be started.
+    #[error("cannot start a thread: {0}; see `ulimit -v` and `ulimit -u`")]
+    Thread(io::Error),
     /// An input, once decompressed, was larger than [`Input::at_most`](crate::Input::at_most) allows.
     #[error("the input is larger than {0} bytes")]
     InputTooLarge(u64),

@@ -18,46 +18,47 @@ pub struct Entries {
     pub addresses: HashMap<Arc<str>, Address>,
     /// By type.
     pub numberings: HashMap<String, Numbering>,
+    /// By default id: a hash of all that comes before that step.
+    pub upstreams: HashMap<String, String>,
 }
 
 impl Entries {
     /// The address for a letter of step `id`, unless that id may now mean another step than it did in `earlier`.
-    pub fn find(&self, id: &str, earlier: Option<&Numbering>) -> Result<Address, String> {
+    /// Whatever the step, it is the right place if it comes `after` the same steps.
+    pub fn find(&self, id: &str, earlier: Option<&Numbering>, after: Option<&str>) -> Result<Address, String> {
         let remedy = "give that `id` to the step that should take it";
         let address = self.addresses.get(id).ok_or_else(|| format!("the pipeline has no step `{id}`; {remedy}"))?;
+        let earlier = earlier.filter(|_| after != self.upstreams.get(id).map(String::as_str));
         match earlier.zip(self.numberings.values().find(|numbering| numbering.contains_key(id))) {
             Some((earlier, now)) if !is_same_step(id, earlier, now) => Err(format!(
-                "steps of its type were added, removed or moved since this letter was written, so `{id}` may now be another step, and one could be applied twice or not at all; {remedy}"
+                "steps of its type were added, removed, moved or changed since this letter was written, so `{id}` may now be another step, and one could be applied twice or not at all; {remedy}"
             )),
             _ => Ok(*address),
         }
     }
 }
 
-/// Whether the step with this id is unchanged, or was only mended where it stood.
+/// Whether the step with this id is unchanged, or is the only one of its type that changed.
 fn is_same_step(id: &str, earlier: &Numbering, now: &Numbering) -> bool {
-    let (old, new) = (earlier.get(id), now.get(id));
-    let count = |hash, numbering: &Numbering| numbering.values().filter(|&other| Some(other) == hash).count();
-    let is_as_long = now.len() == earlier.len();
-    if old == new {
-        is_as_long || count(old, now) == count(old, earlier)
-    } else {
-        is_as_long && count(old, now) < count(old, earlier) && count(new, now) > count(new, earlier)
-    }
+    let own = earlier.get(id);
+    let is_twin = |&(_, hash): &(&String, &String)| Some(hash) == own;
+    let is_other = |&(other, _): &(&String, &String)| other != id;
+    earlier.iter().filter(is_twin).eq(now.iter().filter(is_twin))
+        || earlier.iter().filter(is_other).eq(now.iter().filter(is_other))
 }
 
 /// The keys that every letter of one pipeline has, beyond the failure.
 pub struct Stamp {
     digest: String,
-    /// The numbering of each step that has a default id, as JSON.
-    numberings: HashMap<String, Arc<str>>,
+    /// The numbering of each step that has a default id, as JSON, and the hash of what is before it.
+    numberings: HashMap<String, (Arc<str>, String)>,
 }
 
 impl Stamp {
     pub fn new(digest: &str, entries: &Entries) -> Self {
         let numberings = entries.numberings.values().flat_map(|numbering| {
             let text: Arc<str> = json!(numbering).to_string().into();
-            numbering.keys().map(move |id| (id.clone(), text.clone()))
+            numbering.keys().map(move |id| (id.clone(), (text.clone(), entries.upstreams[id].clone())))
         });
         Self { digest: digest.to_owned(), numberings: numberings.collect() }
     }
@@ -66,9 +67,8 @@ impl Stamp {
     pub fn write(&self, step: &str, out: &mut Buffer) {
         let time = humantime::format_rfc3339_millis(SystemTime::now());
         out.extend(format!(r#","time":"{time}","pipeline":"{}""#, self.digest).as_bytes());
-        if let Some(numbering) = self.numberings.get(step) {
-            out.extend(br#","ids":"#);
-            out.extend(numbering.as_bytes());
+        if let Some((numbering, upstream)) = self.numberings.get(step) {
+            out.extend(format!(r#","ids":{numbering},"after":"{upstream}""#).as_bytes());
         }
     }
 }
@@ -85,16 +85,24 @@ mod tests {
 
     #[test]
     fn a_step_may_be_mended_and_others_may_follow_it() {
-        for now in ["ab", "aB", "Ab", "AB", "abc"] {
+        for now in ["ab", "aB", "Ab", "abc"] {
             assert!(is_same(1, "ab", now), "{now}");
         }
-        assert!(is_same(1, "aa", "aB") && is_same(1, "aa", "Ba"));
+        assert!(is_same(1, "aa", "aB"));
     }
 
     #[test]
     fn a_shift_is_noticed_even_if_every_step_was_edited() {
-        for (earlier, now) in [("ab", "nab"), ("ab", "nAB"), ("ab", "ba"), ("abc", "bc"), ("abc", "nab"), ("aa", "aaa")]
-        {
+        for (earlier, now) in [
+            ("ab", "Bc"),
+            ("aab", "baa"),
+            ("ab", "nab"),
+            ("ab", "nAB"),
+            ("ab", "ba"),
+            ("abc", "bc"),
+            ("abc", "nab"),
+            ("aa", "aaa"),
+        ] {
             assert!(!is_same(1, earlier, now), "{earlier} {now}");
         }
     }

@@ -99,7 +99,11 @@ impl<'a> Output<'a> {
     #[inline(never)]
     fn emit_scratch_with(&mut self, field: &Path, value: impl Json) -> Result<()> {
         let Gathered { data, scratch, .. } = &mut self.gathered;
-        data.write(scratch.value().slot(field)?.with(value));
+        let (slot, start) = (scratch.value().slot(field)?, data.len());
+        data.write(slot.with(value));
+        if !slot.is_new() && data.bytes()[start..] != *scratch.bytes() {
+            self.note(&format!("replaced the value at `{field}`"));
+        }
         self.end_line();
         Ok(())
     }

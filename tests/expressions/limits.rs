@@ -92,7 +92,11 @@ fn loading_is_linear() {
 fn size_builds_nothing() {
     let folder = crate::support::Folder::new();
     let mut run = folder.start(&["run", "-e", "set field=. value=size(a)"]);
+    run.send("{\"a\":[]}\n");
+    assert_eq!(run.next_record(), "0");
+    let at_rest = run.memory("VmHWM");
     run.send(&format!("{{\"a\":[{}{{}}]}}\n", "{\"k\":1},".repeat(3_000_000)));
     assert_eq!(run.next_record(), "3000001");
-    assert!(run.memory("VmHWM") < 120_000_000, "{}", run.memory("VmHWM"));
+    let growth = run.memory("VmHWM") - at_rest;
+    assert!(growth < 100_000_000, "{growth}");
 }

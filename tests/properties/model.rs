@@ -69,15 +69,16 @@ fn onward<'a>(patterns: &[&'a [Selector]], into: Result<&str, usize>, is_generou
             (wildcard, _) => (*wildcard == Selector::EveryMember) == into.is_ok(),
         };
         left.extend(matches.then_some(rest));
-        let spelt = |len: usize| {
-            Some(pattern[..len].iter().map(|part| part.segment()?.key()).collect::<Option<Vec<_>>>()?.join("."))
-        };
         let is_key = *first != Selector::EveryItem && first.segment().is_none_or(|segment| segment.index().is_none());
         match into {
             _ if !is_generous => {}
-            Ok(key) => left.extend(
-                (2..=pattern.len()).filter(|&len| spelt(len).as_deref() == Some(key)).map(|len| &pattern[len..]),
-            ),
+            Ok(key) => {
+                if let Some((outer, inner)) = key.split_once('.') {
+                    let inside: Vec<_> =
+                        onward(&[pattern], Ok(outer), true).into_iter().filter(|rest| !rest.is_empty()).collect();
+                    left.extend(onward(&inside, Ok(inner), true));
+                }
+            }
             Err(_) => left.extend(is_key.then_some(pattern)),
         }
     }

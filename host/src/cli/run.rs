@@ -15,7 +15,7 @@ use super::args::RunArgs;
 use super::files::{InputFiles, identity_of, is_same_file};
 use super::{Exit, logging, signals, summary};
 use crate::output::{Compression, DeadLetterFile, OutputFile};
-use crate::{Error, LivePipeline, Outcome, Watcher};
+use crate::{Error, LivePipeline, Outcome, Report, Watcher};
 
 /// A run that is over sooner shows no progress bar.
 const LONG_RUN: Duration = Duration::from_secs(1);
@@ -42,6 +42,9 @@ pub fn run(args: RunArgs) -> Result<(), Exit> {
             path.display()
         );
         return Err(Exit::usage(message));
+    }
+    if args.replay.is_some() && output_path.is_some_and(|path| files.include(identity_of(path))) {
+        return Err(Exit::usage("the output would replace the letters being replayed; write to another file"));
     }
     let mut output = match output_path {
         Some(path) => {
@@ -79,7 +82,7 @@ pub fn run(args: RunArgs) -> Result<(), Exit> {
         .and_then(|()| letters.as_mut().map_or(Ok(()), Write::flush).map_err(Error::DeadLetters))
         .and_then(|()| if interruption.is_raised.load(Relaxed) { Err(Error::Cancelled) } else { Ok(()) });
     let replaced_input = output_path.filter(|path| files.include(identity_of(path)));
-    let loss = replaced_input.zip(report.unmatched().find(|(_, path)| path.has_losses));
+    let loss = replaced_input.zip(unmeant_loss(&report));
     let result = match result {
         Ok(()) if loss.is_none() => output.commit().map_err(Error::Output),
         stopped => {
@@ -99,12 +102,9 @@ pub fn run(args: RunArgs) -> Result<(), Exit> {
     {
         logging::say(&line);
     }
-    if let (Ok(()), Some((input, (step, path)))) = (&result, loss) {
-        let input = input.display();
-        return Err(anyhow!(
-            "{input} is left as it was: step `{step}` dropped records or fields, and {path}\nIf that is as it should be, write to another file."
-        )
-        .into());
+    if let (Ok(()), Some((input, loss))) = (&result, loss) {
+        let remedy = "If that is as it should be, write to another file.";
+        return Err(anyhow!("{} is left as it was: {loss}\n{remedy}", input.display()).into());
     }
     result.map_err(|error| match error {
         Error::Cancelled => interruption.exit(),
@@ -113,6 +113,15 @@ pub fn run(args: RunArgs) -> Result<(), Exit> {
         }
         other => anyhow!(other).into(),
     })
+}
+
+/// What the run lost, if that may be for a slip in a path.
+fn unmeant_loss(report: &Report) -> Option<String> {
+    if report.steps.first().is_some_and(|input| input.records_in > 0 && input.records_out == 0) {
+        return Some("no record could be read".to_owned());
+    }
+    let (step, path) = report.unmatched().find(|(_, path)| path.has_losses)?;
+    Some(format!("step `{step}` may have dropped records or fields, as {path}"))
 }
 
 fn open_dead_letters(

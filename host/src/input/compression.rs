@@ -39,7 +39,8 @@ fn is_partial_magic(head: &[u8]) -> bool {
 }
 
 /// Every member of a gzip file. Unlike `MultiGzDecoder`, it passes over the zeros with which tapes and
-/// block devices pad a member. A read that fails with `WouldBlock` can be tried again.
+/// block devices pad a member, and the newline that a shell or an editor adds. A read that fails with `WouldBlock`
+/// can be tried again.
 struct GzipMembers<'a>(GzDecoder<Buffered<'a>>);
 
 impl Read for GzipMembers<'_> {
@@ -47,7 +48,7 @@ impl Read for GzipMembers<'_> {
         let member = &mut self.0;
         loop {
             let count = member.read(buffer)?;
-            if count > 0 || buffer.is_empty() || !skip_zeros(member.get_mut())? {
+            if count > 0 || buffer.is_empty() || !skip_padding(member.get_mut())? {
                 return Ok(count);
             }
             let rest = std::mem::replace(member.get_mut(), Box::new(io::empty()));
@@ -56,13 +57,13 @@ impl Read for GzipMembers<'_> {
     }
 }
 
-/// Returns whether anything follows the zeros.
-fn skip_zeros(bytes: &mut Buffered) -> io::Result<bool> {
+/// Returns whether anything follows it.
+fn skip_padding(bytes: &mut Buffered) -> io::Result<bool> {
     loop {
         let available = bytes.fill_buf()?;
-        match available.iter().take_while(|&&byte| byte == 0).count() {
+        match available.iter().take_while(|&&byte| byte == 0 || byte.is_ascii_whitespace()).count() {
             0 => return Ok(!available.is_empty()),
-            zeros => bytes.consume(zeros),
+            padding => bytes.consume(padding),
         }
     }
 }

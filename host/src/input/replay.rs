@@ -20,6 +20,7 @@ struct Letter<'a> {
     file: String,
     line: u64,
     ids: Option<Numbering>,
+    after: Option<String>,
     /// Not an `Option`'s own reading, to which the record `null` is no record.
     #[serde(borrow, default, deserialize_with = "present")]
     record: Option<&'a RawValue>,
@@ -51,7 +52,8 @@ fn replay(letter: Letter, entries: &Entries, context: &Context, out: &mut Intake
     let origin = Origin { file: context.letterhead.files.number(&letter.file), line: letter.line };
     match (letter.record, letter.text, letter.base64) {
         (Some(record), ..) if letter.step != INPUT_STEP => {
-            let (entry, mut compact) = (entries.find(&letter.step, letter.ids.as_ref())?, Buffer::default());
+            let entry = entries.find(&letter.step, letter.ids.as_ref(), letter.after.as_deref())?;
+            let mut compact = Buffer::default();
             let record = Value::from_text(record.get(), &mut compact).map_err(|error| not_a_letter(error.message()))?;
             out.addressed(record, Tag::new(origin, entry));
         }

@@ -201,6 +201,7 @@ impl Loader {
             catalog,
             pipeline_on_error: on_error,
             has_dead_letters,
+            upstream: Default::default(),
             reserved_ids: explicit_ids(&steps),
             stages: Vec::new(),
             entries: Default::default(),

@@ -38,6 +38,8 @@ pub struct Planner<'a> {
     pub catalog: Catalog<'a>,
     pub pipeline_on_error: OnError,
     pub has_dead_letters: bool,
+    /// Has seen the type and settings of each step so far, and where each branch starts and ends.
+    pub upstream: Sha256,
     /// Ids that steps give themselves, which default ids must avoid.
     pub reserved_ids: HashSet<String>,
     pub stages: Vec<StagePlan>,
@@ -143,9 +145,11 @@ impl Planner<'_> {
         self.stages.push(stage);
         let outside: HashSet<_> = self.entries.addresses.keys().cloned().collect();
         self.add_branch(keys, "then", scope)?;
+        self.upstream.update("else\n");
         let otherwise = self.stages.len();
         let in_then: Vec<_> = self.entries.addresses.keys().filter(|id| !outside.contains(*id)).cloned().collect();
         self.add_branch(keys, "else", scope)?;
+        self.upstream.update("end\n");
 
         let end = address(self.stages.len());
         self.stages[index].inner_stages = self.stages.len() - index - 1;
@@ -225,7 +229,9 @@ impl Planner<'_> {
         if explicit.is_none() {
             let hash = hex::encode(&Sha256::digest(behaviour)[..4]);
             self.entries.numberings.entry(kind.to_owned()).or_default().insert(id.to_string(), hash);
+            self.entries.upstreams.insert(id.to_string(), hex::encode(&self.upstream.clone().finalize()[..4]));
         }
+        self.upstream.update(format!("{kind} {behaviour}\n"));
         Ok(id)
     }
 }
@@ -234,6 +240,8 @@ impl Planner<'_> {
 fn behaviour(keys: &Keys) -> Result<String, LoadError> {
     let counts = |entry: &Entry| entry.schema["x-steps"] != true && (entry.name == "filter" || !is_setting(entry.name));
     let mut entries: Vec<_> = keys.entries.iter().copied().filter(counts).collect();
+    // Changing a policy is the usual way to mend a step.
+    entries.retain(|entry| !entry.name.starts_with("on_"));
     entries.sort_by_key(|entry| entry.name);
     options::object(entries)
 }

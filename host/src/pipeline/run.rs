@@ -165,8 +165,12 @@ impl<'a> Run<'a> {
         last.report_unmatched(&mut report);
         let destination = shared.output.into_destination();
         (report.written, report.dead_letters) = (destination.written, destination.dead_letters);
+        let is_cut_short = report.steps.first().is_some_and(|input| input.records_out >= self.max_records);
         let error = destination.error.or_else(|| {
-            let (step, path) = report.unmatched().find(|(_, path)| path.is_misspelt).filter(|_| report.written == 0)?;
+            let (step, path) = report
+                .unmatched()
+                .find(|(_, path)| path.is_misspelt)
+                .filter(|_| report.written == 0 && !is_cut_short)?;
             Some(Error::MisspeltPath { step: step.to_owned(), path: Box::new(path.clone()) })
         });
         Outcome { report, result: error.map_or(Ok(()), Err) }
@@ -180,7 +184,7 @@ fn work_in_parallel(shared: &Shared, threads: usize, stack: usize) {
             if let Err(error) = builder.spawn_scoped(scope, || Worker::default().work(shared)) {
                 // Fewer threads give the same result, but none gives none.
                 if started == 0 {
-                    shared.output.fail(Error::Output(error), &shared.alarm);
+                    shared.output.fail(Error::Thread(error), &shared.alarm);
                 }
                 break;
             }

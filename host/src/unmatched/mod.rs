@@ -32,11 +32,11 @@ pub struct ReadPath {
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Usage {
-    /// In an expression, or a setting of the host's.
     Read,
-    /// A plugin's option. Its schema need not say whether the path is read or written, so one that turns up in the
-    /// step's output has matched too.
-    Option,
+    /// A plugin's option whose schema does not say. One that turns up in the step's output has matched too.
+    ReadOrWritten,
+    /// A plugin's option that does nothing to a record that lacks the path.
+    Optional,
     /// A plugin's option that lists what stays of a record.
     Kept,
 }
@@ -53,7 +53,7 @@ pub struct UnmatchedPath {
     pub others: Vec<String>,
     /// Whether the nearest is spelt nearly alike, and the manifest does not say that absence is expected.
     pub is_misspelt: bool,
-    /// Whether the step left out records or fields, which it may have done for want of this path.
+    /// Whether the step may have left out records or fields for want of this path.
     pub has_losses: bool,
     hint: Option<String>,
 }

@@ -60,7 +60,9 @@ impl PathWatch {
         }
         let is_early = self.bytes_out.fetch_add(size(records.clone()), Relaxed) < SURVEYED_BYTES;
         if self.reads.within.is_none() {
-            self.look_in(records.take(if is_early { usize::MAX } else { 1 }), |path| path.usage == Usage::Option);
+            self.look_in(records.take(if is_early { usize::MAX } else { 1 }), |path| {
+                path.usage == Usage::ReadOrWritten
+            });
         }
     }
 
@@ -107,7 +109,7 @@ impl PathWatch {
     /// The paths that never matched. `has_losses` is what the step's counts say.
     pub fn unmatched(&self, has_losses: bool) -> Vec<UnmatchedPath> {
         let Some(known) = self.shape.lock().as_ref().map(Shape::paths) else { return Vec::new() };
-        let has_changed_records = self.bytes_in.load(Relaxed) != self.bytes_out.load(Relaxed);
+        let growth = self.bytes_out.load(Relaxed).cmp(&self.bytes_in.load(Relaxed));
         let spell = |path: &Vec<Selector>| path.iter().cloned().collect::<Pattern>().to_string();
         let describe = |ReadPath { spellings, usage, hint }: &ReadPath| {
             let (wanted, alike) = (&spellings[0], nearest::alike(&spellings[0], &known));
@@ -115,8 +117,12 @@ impl PathWatch {
                 path: wanted.to_string(),
                 nearest: alike.or_else(|| nearest::elsewhere(wanted, &known)).map(spell),
                 others: nearest::neighbours(wanted, &known).map(spell).collect(),
-                is_misspelt: alike.is_some() && !self.reads.is_absence_expected,
-                has_losses: has_losses || *usage == Usage::Kept && has_changed_records,
+                is_misspelt: alike.is_some() && !self.reads.is_absence_expected && *usage != Usage::Optional,
+                has_losses: match usage {
+                    Usage::Optional => false,
+                    Usage::Kept => has_losses || growth.is_ne(),
+                    Usage::Read | Usage::ReadOrWritten => has_losses || growth.is_lt() || alike.is_some(),
+                },
                 hint: hint.clone(),
             }
         };

@@ -30,8 +30,10 @@ struct Node {
     indexes: Vec<(usize, State)>,
     every_member: Vec<State>,
     every_item: Vec<State>,
-    /// The states that patterns with a common start share, by the next selector and whether it is generous.
-    shared: Vec<(Selector, bool, State)>,
+    /// The states that patterns with a common start share, by the next selector.
+    shared: Vec<(Selector, State)>,
+    /// Whether generous patterns lead here.
+    is_generous: bool,
     /// The state of items, at any depth, to which this state's generous keys apply.
     in_items: Option<State>,
 }
@@ -44,23 +46,8 @@ impl Default for Matcher {
 
 impl Matcher {
     pub fn add(&mut self, pattern: &Pattern, rule: Rule) {
-        // The keys just passed, joined with dots, and the state before each such run.
-        let (mut state, mut runs) = (START, Vec::<(State, String)>::new());
-        for selector in pattern.selectors() {
-            let next = self.follow(state, selector, pattern.is_generous());
-            match selector.segment().and_then(|segment| segment.key()).filter(|_| pattern.is_generous()) {
-                Some(key) => {
-                    for (before, run) in &mut runs {
-                        run.extend([".", key]);
-                        let in_items = self.in_items(*before);
-                        [*before, in_items].into_iter().for_each(|from| self.0[from].link_key(run, next));
-                    }
-                    runs.push((state, key.to_owned()));
-                }
-                None => runs.clear(),
-            }
-            state = next;
-        }
+        let state =
+            pattern.selectors().iter().fold(START, |at, selector| self.follow(at, selector, pattern.is_generous()));
         self.0[state].rule = self.0[state].rule.max(Some(rule));
     }
 
@@ -68,13 +55,13 @@ impl Matcher {
         // To `==`, a JSON Pointer's `0` is both the key and the index, though they differ from each other.
         let parts = |selector: &Selector| selector.segment().map(|segment| (segment.key().is_some(), segment.index()));
         let is_same = |known: &Selector| known == selector && parts(known) == parts(selector);
-        if let Some(&(.., to)) =
-            self.0[from].shared.iter().find(|(known, how, _)| *how == is_generous && is_same(known))
-        {
+        let is_shared = |(known, to): &&(Selector, State)| self.0[*to].is_generous == is_generous && is_same(known);
+        if let Some(&(_, to)) = self.0[from].shared.iter().find(is_shared) {
             return to;
         }
         let to = self.new_state();
-        self.0[from].shared.push((selector.clone(), is_generous, to));
+        self.0[to].is_generous = is_generous;
+        self.0[from].shared.push((selector.clone(), to));
         self.0[from].link(selector, to);
         if is_generous && (*selector == Selector::EveryMember || parts(selector) == Some((true, None))) {
             let in_items = self.in_items(from);
@@ -121,11 +108,18 @@ impl Matcher {
     /// Adds to `next` the states of the member called `name`, whose hash is `hashed`.
     #[inline(always)]
     pub fn enter_member(&self, state: State, name: &[u8], hashed: u64, next: &mut Vec<State>) {
-        let node = &self.0[state];
-        node.every_member.iter().for_each(|&to| next.push(to));
-        let alike = node.keys[node.keys.partition_point(|&(hash, ..)| hash < hashed)..].iter();
-        let alike = alike.take_while(|&&(hash, ..)| hash == hashed);
-        next.extend(alike.filter(|(_, key, _)| key.as_bytes() == name).map(|&(.., to)| to));
+        self.0[state].members(name, hashed).for_each(|to| next.push(to));
+        if let Some(dot) = name.iter().position(|&byte| byte == b'.') {
+            self.enter_dotted(state, &name[..dot], &name[dot + 1..], next);
+        }
+    }
+
+    /// To a generous pattern, the member `first.rest` is also `rest` inside `first`.
+    #[inline(never)]
+    fn enter_dotted(&self, state: State, first: &[u8], rest: &[u8], next: &mut Vec<State>) {
+        for inside in self.0[state].members(first, hash(first)).filter(|&to| self.0[to].is_generous) {
+            self.enter_member(inside, rest, hash(rest), next);
+        }
     }
 
     /// Adds to `next` the states of the item at `index`.
@@ -139,6 +133,14 @@ impl Matcher {
 }
 
 impl Node {
+    #[inline(always)]
+    fn members(&self, name: &[u8], hashed: u64) -> impl Iterator<Item = State> {
+        let alike = self.keys[self.keys.partition_point(|&(hash, ..)| hash < hashed)..].iter();
+        let alike = alike.take_while(move |&&(hash, ..)| hash == hashed);
+        let named = alike.filter(move |(_, key, _)| key.as_bytes() == name).map(|&(.., to)| to);
+        self.every_member.iter().copied().chain(named)
+    }
+
     fn link(&mut self, selector: &Selector, to: State) {
         match selector {
             Selector::EveryItem => self.every_item.push(to),
@@ -159,11 +161,10 @@ impl Node {
 
     fn link_key(&mut self, key: &str, to: State) {
         let hashed = hash(key.as_bytes());
-        let at = self.keys.partition_point(|&(hash, _, known)| (hash, known) < (hashed, to));
-        if self.keys.get(at).is_none_or(|&(hash, _, known)| (hash, known) != (hashed, to)) {
-            self.keys.insert(at, (hashed, key.to_owned(), to));
-            self.sieve |= initials(format!("\"{key}\":").as_bytes());
-        }
+        self.keys.insert(self.keys.partition_point(|&(hash, ..)| hash < hashed), (hashed, key.to_owned(), to));
+        // A longer key that has this one before its first dot can match too.
+        let dotted = if key.is_empty() { !0 } else { initials(format!("\"{key}.").as_bytes()) };
+        self.sieve |= initials(format!("\"{key}\":").as_bytes()) | dotted;
     }
 }
 

@@ -17,12 +17,13 @@ struct Options {
     #[schemars(extend("x-keeps" = true, "x-generous" = true))]
     keep: Option<Vec<Pattern>>,
     /// Paths to remove, after `keep`.
-    #[schemars(extend("x-generous" = true))]
+    #[schemars(extend("x-optional" = true, "x-generous" = true))]
     remove: Option<Vec<Pattern>>,
     /// A map of old path to new, applied last and in order. With wildcards, the two may differ only after the
     /// last one. The new key goes last; if it exists, the record fails.
     #[schemars(with = "Option<BTreeMap<String, NewPath>>")]
     #[schemars(extend("propertyNames" = { "type": "string", "format": "path", "x-wildcards": true }))]
+    #[schemars(extend("x-optional" = true))]
     rename: Option<IndexMap<String, Pattern>>,
 }
 

@@ -1,18 +1,21 @@
 //! Accepts connections, and bounds how many there are and how long a silent peer can hold one.
 //! `axum::serve` does neither.
 
+use std::collections::VecDeque;
+use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, bail};
 use hyper::server::conn::http1;
 use hyper_util::rt::{TokioIo, TokioTimer};
-use hyper_util::server::graceful::GracefulShutdown;
 use hyper_util::service::TowerToHyperService;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::net::{TcpListener, TcpStream};
-use tokio::sync::Semaphore;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use tokio::time::timeout;
 use tokio_io_timeout::TimeoutWriter;
+use tokio_util::sync::CancellationToken;
 
 use super::{HttpSettings, endpoints};
 use crate::serve::Service;
@@ -26,6 +29,9 @@ const MAX_BUFFER: usize = 64 << 10;
 
 /// How long a connection may wait for its next request's headers.
 const IDLE: Duration = Duration::from_secs(75);
+
+/// A connection that takes longer to close is busy.
+const CLOSING: Duration = Duration::from_millis(20);
 
 pub struct HttpServer {
     listener: TcpListener,
@@ -56,20 +62,29 @@ impl HttpServer {
         }
         let (patience, max_connections) = (self.settings.request_timeout, max_connections(&self.settings));
         let routes = TowerToHyperService::new(endpoints::routes(service.clone(), self.settings, self.token));
-        let (open, slots) = (GracefulShutdown::new(), Arc::new(Semaphore::new(max_connections)));
+        let mut open = Connections::new(max_connections);
         let mut builder = http1::Builder::new();
         builder.timer(TokioTimer::new()).header_read_timeout(IDLE).max_buf_size(MAX_BUFFER);
         loop {
-            let accept = async { (slots.clone().acquire_owned().await, accept(&self.listener).await) };
-            let (slot, stream) = tokio::select! {
+            let accept = async { (accept(&self.listener).await, open.admit().await) };
+            let (stream, (slot, closing)) = tokio::select! {
                 accepted = accept => accepted,
                 () = service.stopped() => break,
             };
             let mut stream = TimeoutWriter::new(stream);
             stream.set_timeout(Some(patience));
-            let connection = open.watch(builder.serve_connection(TokioIo::new(Box::pin(stream)), routes.clone()));
+            let connection = builder.serve_connection(TokioIo::new(Box::pin(stream)), routes.clone());
             tokio::spawn(async move {
-                if let Err(error) = connection.await {
+                let mut connection = pin!(connection);
+                let outcome = match closing.run_until_cancelled(connection.as_mut()).await {
+                    Some(outcome) => outcome,
+                    None => {
+                        connection.as_mut().graceful_shutdown();
+                        connection.await
+                    }
+                };
+                closing.cancel();
+                if let Err(error) = outcome {
                     tracing::debug!("connection ended: {error}");
                 }
                 drop(slot);
@@ -77,9 +92,43 @@ impl HttpServer {
         }
         drop(self.listener);
         // A request has this long to be processed, and as long again to be read.
-        if tokio::time::timeout(2 * patience, open.shutdown()).await.is_err() {
+        if timeout(2 * patience, open.close_all()).await.is_err() {
             tracing::warn!("closing connections that did not finish in time");
         }
+    }
+}
+
+/// The open connections. One that is told to close first answers the request that it has begun.
+struct Connections {
+    max: usize,
+    slots: Arc<Semaphore>,
+    /// Oldest first. A token is cancelled once its connection is closing or closed.
+    closers: VecDeque<CancellationToken>,
+}
+
+impl Connections {
+    fn new(max: usize) -> Self {
+        Self { max, slots: Arc::new(Semaphore::new(max)), closers: VecDeque::new() }
+    }
+
+    /// At the limit, closes the oldest, so that idle connections cannot shut out a new one.
+    async fn admit(&mut self) -> (OwnedSemaphorePermit, CancellationToken) {
+        loop {
+            if self.slots.available_permits() == 0 {
+                let oldest = std::iter::from_fn(|| self.closers.pop_front()).find(|closer| !closer.is_cancelled());
+                oldest.iter().for_each(CancellationToken::cancel);
+            } else if self.closers.len() > 2 * self.max {
+                self.closers.retain(|closer| !closer.is_cancelled());
+            }
+            if let Ok(Ok(slot)) = timeout(CLOSING, self.slots.clone().acquire_owned()).await {
+                return (slot, self.closers.push_back_mut(CancellationToken::new()).clone());
+            }
+        }
+    }
+
+    async fn close_all(self) {
+        self.closers.iter().for_each(CancellationToken::cancel);
+        drop(self.slots.acquire_many(self.max as u32).await);
     }
 }
 
