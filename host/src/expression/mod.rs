@@ -18,6 +18,7 @@ mod operators;
 mod parse;
 mod scope;
 mod set;
+mod target;
 mod value;
 mod write;
 

@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use unspool_sdk::{Buffer, Fanout, Keep, Path, Records, Value, json};
+use unspool_sdk::{Buffer, Path, Records, Value, json};
 
 use super::budget::Budget;
 use super::fields::FieldId;
 use super::scope::Scope;
+use super::target::Target;
 use super::write::write;
 use super::{Check, Expression, Unevaluated, Workspace};
 use crate::step::{Halt, Interruption, Remark, Results, Step, StepFactory};
@@ -20,17 +21,15 @@ pub fn set_step(mut assignments: Vec<Assignment>) -> StepFactory {
     assignments.iter_mut().for_each(|(field, expression)| expression.fields.add_target(field.clone()));
     let assignments: Arc<[Assignment]> = assignments.into();
     Box::new(move || {
-        let everything = Keep::Only(vec![Path::root().into()]);
-        let fanouts = assignments.iter().map(|(field, _)| Fanout::beside(field, field, &everything)).collect();
-        Ok(Box::new(Set { assignments: assignments.clone(), fanouts, ..Set::default() }))
+        let targets = assignments.iter().map(|(field, _)| Target::new(field)).collect();
+        Ok(Box::new(Set { assignments: assignments.clone(), targets, ..Set::default() }))
     })
 }
 
 #[derive(Default)]
 struct Set {
     assignments: Arc<[Assignment]>,
-    /// For each, opens its field without the duplicates that would keep an old value in the text.
-    fanouts: Vec<Fanout>,
+    targets: Vec<Target>,
     workspace: Workspace,
     /// The record before and after an assignment that is not the last.
     drafts: [Buffer; 2],
@@ -43,14 +42,14 @@ impl Set {
     /// Appends the changed record to `data`, and returns any note on it.
     #[inline(always)]
     fn apply(&mut self, record: Value, results: &dyn Results) -> Result<Option<&str>, Unevaluated> {
-        let Self { assignments, fanouts, workspace, drafts: [before, after], data, .. } = self;
+        let Self { assignments, targets, workspace, drafts: [before, after], data, .. } = self;
         let (mut note, check) = (None, &|| results.check());
-        for (at, (assignment, fanout)) in assignments.iter().zip(fanouts).enumerate() {
+        for (at, ((_, expression), target)) in assignments.iter().zip(targets).enumerate() {
             let record = if at == 0 { record } else { before.value() };
             after.clear();
             let out = if at + 1 == assignments.len() { &mut *data } else { &mut *after };
-            let absent = assign(record, assignment, fanout, workspace, check, out)?;
-            note = note.or(absent.map(|field| assignment.1.fields.null_note(field)));
+            let absent = assign(record, expression, target, workspace, check, out)?;
+            note = note.or(absent.map(|field| expression.fields.null_note(field)));
             std::mem::swap(before, after);
         }
         Ok(note)
@@ -61,18 +60,15 @@ impl Set {
 #[inline(always)]
 fn assign(
     record: Value,
-    (field, expression): &Assignment,
-    fanout: &mut Fanout,
+    expression: &Expression,
+    target: &mut Target,
     workspace: &mut Workspace,
     check: Check,
     out: &mut Buffer,
 ) -> Result<Option<FieldId>, Unevaluated> {
     let budget = Budget::new(&expression.limits, check);
     let (scope, place) = Scope::new(record, &expression.fields, workspace, &budget);
-    let slot = match record.slot_at(place.expect("`set_step` added the field"), field) {
-        Ok(slot) if field.segments().len() > usize::from(slot.is_new()) => fanout.slot(&fanout.find(record)),
-        root_or_new_key => root_or_new_key,
-    };
+    let slot = target.open(record, place.expect("`set_step` added the field"));
     let slot = slot.map_err(|error| Unevaluated::Failed(error.message().to_owned()))?;
     let mut outcome = Ok(None);
     out.write(slot.with(json::from_fn(|out| {

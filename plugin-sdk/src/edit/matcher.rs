@@ -34,6 +34,8 @@ struct Node {
     shared: Vec<(Selector, State)>,
     /// Whether generous patterns lead here.
     is_generous: bool,
+    /// Whether one goes on for two selectors more, so that a key with a dot could match them both.
+    splits_keys: bool,
     /// The state of items, at any depth, to which this state's generous keys apply.
     in_items: Option<State>,
 }
@@ -46,8 +48,14 @@ impl Default for Matcher {
 
 impl Matcher {
     pub fn add(&mut self, pattern: &Pattern, rule: Rule) {
-        let state =
-            pattern.selectors().iter().fold(START, |at, selector| self.follow(at, selector, pattern.is_generous()));
+        let mut state = START;
+        for (selector, left) in pattern.selectors().iter().zip((0..pattern.selectors().len()).rev()) {
+            let next = self.follow(state, selector, pattern.is_generous());
+            for from in self.0[state].in_items.into_iter().chain([state]) {
+                self.0[from].splits_keys |= pattern.is_generous() && left > 0;
+            }
+            state = next;
+        }
         self.0[state].rule = self.0[state].rule.max(Some(rule));
     }
 
@@ -108,8 +116,10 @@ impl Matcher {
     /// Adds to `next` the states of the member called `name`, whose hash is `hashed`.
     #[inline(always)]
     pub fn enter_member(&self, state: State, name: &[u8], hashed: u64, next: &mut Vec<State>) {
-        self.0[state].members(name, hashed).for_each(|to| next.push(to));
-        if let Some(dot) = name.iter().position(|&byte| byte == b'.') {
+        self.0[state].each_member(name, hashed, |to| next.push(to));
+        if self.0[state].splits_keys
+            && let Some(dot) = name.iter().position(|&byte| byte == b'.')
+        {
             self.enter_dotted(state, &name[..dot], &name[dot + 1..], next);
         }
     }
@@ -117,9 +127,11 @@ impl Matcher {
     /// To a generous pattern, the member `first.rest` is also `rest` inside `first`.
     #[inline(never)]
     fn enter_dotted(&self, state: State, first: &[u8], rest: &[u8], next: &mut Vec<State>) {
-        for inside in self.0[state].members(first, hash(first)).filter(|&to| self.0[to].is_generous) {
-            self.enter_member(inside, rest, hash(rest), next);
-        }
+        self.0[state].each_member(first, hash(first), |inside| {
+            if self.0[inside].is_generous {
+                self.enter_member(inside, rest, hash(rest), next);
+            }
+        });
     }
 
     /// Adds to `next` the states of the item at `index`.
@@ -134,11 +146,14 @@ impl Matcher {
 
 impl Node {
     #[inline(always)]
-    fn members(&self, name: &[u8], hashed: u64) -> impl Iterator<Item = State> {
+    fn each_member(&self, name: &[u8], hashed: u64, mut visit: impl FnMut(State)) {
+        self.every_member.iter().for_each(|&to| visit(to));
         let alike = self.keys[self.keys.partition_point(|&(hash, ..)| hash < hashed)..].iter();
-        let alike = alike.take_while(move |&&(hash, ..)| hash == hashed);
-        let named = alike.filter(move |(_, key, _)| key.as_bytes() == name).map(|&(.., to)| to);
-        self.every_member.iter().copied().chain(named)
+        for (_, key, to) in alike.take_while(|&&(hash, ..)| hash == hashed) {
+            if key.as_bytes() == name {
+                visit(*to);
+            }
+        }
     }
 
     fn link(&mut self, selector: &Selector, to: State) {
