@@ -43,7 +43,7 @@ impl<'a> Lowering<'a> {
             (operators::LOGICAL_AND, [left, right]) => Node::And(self.pair(left, right, [Role::Any; 2])?),
             (operators::LOGICAL_OR, [left, right]) => Node::Or(self.pair(left, right, [Role::Any; 2])?),
             (operators::INDEX, [left, right]) => {
-                constants::index(self.pair(left, right, [Role::Any, Role::MaybeText])?)
+                constants::index(*self.pair(left, right, [Role::Any, Role::MaybeText])?)
             }
             (operators::CONDITIONAL, [test, then, otherwise]) => Node::Choice(Box::new([
                 self.lower(test, Role::Any)?,

@@ -58,8 +58,8 @@ pub fn map(mut entries: Vec<[Node; 2]>) -> Result<Node, String> {
 }
 
 /// `left[right]`. A literal map is sorted now, so that it need not be scanned for each record.
-pub fn index(sides: Box<[Node; 2]>) -> Node {
-    match *sides {
+pub fn index(sides: [Node; 2]) -> Node {
+    match sides {
         [Node::Constant(Constant::Json(map)), key] if map.value().kind() == Kind::Object => {
             let entries = map.value().members().map(|member| (member.name_bytes().into(), Buffer::of(member.value())));
             Node::Lookup(entries.collect(), Box::new(key))
