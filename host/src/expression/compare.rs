@@ -84,15 +84,19 @@ fn order_of_decoded(left: Val, right: Val) -> Option<Option<Ordering>> {
 #[cold]
 fn order_of_big(digits: &str, other: Val) -> Option<Option<Ordering>> {
     let sign = if digits.starts_with('-') { Ordering::Less } else { Ordering::Greater };
+    let by_digits = |other: &str| {
+        let by_size = (digits.len(), digits).cmp(&(other.len(), other));
+        if sign.is_lt() { by_size.reverse() } else { by_size }
+    };
     Some(match other {
-        Val::Number(Number::Double(double)) => digits.parse::<f64>().ok()?.partial_cmp(&double),
+        Val::Number(Number::Double(double)) => match digits.parse::<f64>().ok()?.partial_cmp(&double) {
+            Some(Ordering::Equal) if double.is_finite() => Some(by_digits(&double.to_string())),
+            order => order,
+        },
         Val::Number(_) => Some(sign),
         Val::Json(other) if other.kind() != Kind::Number => return None,
         Val::Json(other) if other.json().starts_with('-') != sign.is_lt() => Some(sign),
-        Val::Json(other) => {
-            let by_size = (digits.len(), digits).cmp(&(other.json().len(), other.json()));
-            Some(if sign.is_lt() { by_size.reverse() } else { by_size })
-        }
+        Val::Json(other) => Some(by_digits(other.json())),
         _ => return None,
     })
 }

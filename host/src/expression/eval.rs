@@ -213,7 +213,7 @@ fn build_map<'a>(
 
 fn check_key<'a>(key: Val<'a>, earlier: impl Iterator<Item = Val<'a>>, scope: &Scope<'a>) -> Result<()> {
     if !matches!(key.type_name(), "string" | "int" | "uint" | "bool") {
-        return Err(Fault::new("a key must be a string, a whole number or a boolean", &[key]));
+        return Err(Fault::new("a key must be a string, a boolean or a whole number with no point", &[key]));
     }
     for other in earlier {
         if equals(key, other, scope)? {

@@ -17,6 +17,18 @@ pub const MAX_DEPTH: usize = 128;
 const STACK_PER_BYTE: usize = 32 << 10;
 const LEAST_STACK: usize = 32 << 20;
 
+/// Words of the parser's complaint, and what to write instead.
+const HINTS: [(&str, &str); 5] = [
+    ("'and'", "write `&&`"),
+    ("'or'", "write `||`"),
+    (
+        "invalid int literal",
+        "from 2^63 on, end it in `u`; beyond 64 bits, compare `string(field)` with its digits as text",
+    ),
+    ("not a character", r"write the character itself, or its code point as in `\U0001F600`"),
+    ("\\", r#"a backslash is written `\\`, or as it is in a raw string such as r"\d+""#),
+];
+
 pub struct Parsed<'a> {
     pub source: &'a str,
     pub tree: IdedExpr,
@@ -26,8 +38,16 @@ pub struct Parsed<'a> {
 
 impl Parsed<'_> {
     pub fn error_at(&self, part: &IdedExpr, message: String) -> BadExpression {
-        let offset = self.places.offset_for(part.id).map(|(start, _)| self.source.floor_char_boundary(start as usize));
-        BadExpression { message, help: None, offset }
+        BadExpression { message, help: None, offset: self.offset(part) }
+    }
+
+    /// The source, from where `part` starts.
+    pub fn onward_from(&self, part: &IdedExpr) -> &str {
+        self.offset(part).map_or("", |offset| &self.source[offset..])
+    }
+
+    fn offset(&self, part: &IdedExpr) -> Option<usize> {
+        self.places.offset_for(part.id).map(|(start, _)| self.source.floor_char_boundary(start as usize))
     }
 }
 
@@ -68,10 +88,12 @@ fn explain(source: &str, errors: &ParseErrors) -> BadExpression {
     // The list of every token that could have come next helps no one.
     let cause = error.msg.trim_start_matches("Syntax error: ");
     let cause = cause.split_once(" expecting {").map_or(cause, |(cause, _)| cause);
+    let cause = if cause.contains("InvalidUnicode") { "an escape is not a character" } else { cause };
     let cause = cause.replace("token recognition error at:", "unexpected");
-    let help = match source[offset..].starts_with('=') {
-        true => Some("to compare, write `==`".to_owned()),
-        false => odd_key(source, offset, cause.starts_with("reserved")),
+    let help = match &source[offset..] {
+        onward if onward.starts_with('=') => Some("to compare, write `==`".to_owned()),
+        _ if let Some((_, help)) = HINTS.iter().find(|(words, _)| cause.contains(words)) => Some((*help).to_owned()),
+        _ => odd_key(source, offset, cause.starts_with("reserved")),
     };
     BadExpression { message: format!("this is not a CEL expression: {cause}"), help, offset: Some(offset) }
 }

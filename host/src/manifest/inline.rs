@@ -69,9 +69,13 @@ fn read(value: &Node, schema: &Json) -> Result<Node, LoadError> {
     Ok(match before {
         b'"' if any_is(is_value) => at(range.start - 1..range.end + 1, Style::Quoted),
         b'"' if takes_text => at(range.clone(), Style::Quoted),
-        _ if any_is(|schema| is_value(&schema["items"]) || is_value(&schema["additionalProperties"])) => {
-            with_quoted_text(structured(value, schema)?.into_owned())
+        _ if any_is(|schema| is_value(&schema["additionalProperties"]))
+            && let Some(entries) = expression_entries(text) =>
+        {
+            let node = |part: Range<usize>| at(range.start + part.start..range.start + part.end, Style::Quoted);
+            value.with(Shape::Map(entries.into_iter().map(|[key, value]| (node(key), node(value))).collect()))
         }
+        _ if any_is(|schema| is_value(&schema["items"])) => with_quoted_text(structured(value, schema)?.into_owned()),
         _ => value.clone(),
     })
 }
@@ -81,20 +85,49 @@ fn is_value(schema: &Json) -> bool {
     schema["format"] == "cel" && schema["x-condition"] != true
 }
 
-/// Gives the expressions in a list or map the double quotes back that YAML took from them.
-fn with_quoted_text(mut collection: Node) -> Node {
-    let restore = |item: &mut Node| {
-        let written = &item.place.source.text[item.place.range.clone()];
-        if item.as_text().is_some() && written.starts_with('"') {
-            *item = item.with_text(written);
+/// Gives the expressions in a list the double quotes back that YAML took from them.
+fn with_quoted_text(mut list: Node) -> Node {
+    if let Shape::List(items) = &mut list.shape {
+        for item in items {
+            let written = &item.place.source.text[item.place.range.clone()];
+            if item.as_text().is_some() && written.starts_with('"') {
+                *item = item.with_text(written);
+            }
         }
-    };
-    match &mut collection.shape {
-        Shape::List(items) => items.iter_mut().for_each(restore),
-        Shape::Map(entries) => entries.iter_mut().for_each(|(_, item)| restore(item)),
-        Shape::Scalar(..) => {}
     }
-    collection
+    list
+}
+
+/// The keys and values of `{key: expression, ...}`. YAML would split an expression at its own commas and colons.
+fn expression_entries(text: &str) -> Option<Vec<[Range<usize>; 2]>> {
+    let trimmed = |part: Range<usize>, quotes: &[char]| {
+        let start = part.end - text[part.clone()].trim_start().len();
+        let written = text[part].trim();
+        let quote = usize::from(written.starts_with(quotes) && is_quoted(written));
+        start + quote..start + written.len() - quote
+    };
+    let entry = |part: Range<usize>| {
+        let colon = part.start + outermost(&text[part.clone()], ':').next()?;
+        Some([trimmed(part.start..colon, &['"', '\'']), trimmed(colon + 1..part.end, &['\''])])
+    };
+    let inside = text.strip_prefix('{')?.strip_suffix('}')?;
+    let mut start = 1;
+    let ends = outermost(inside, ',').chain([inside.len()]);
+    let parts = ends.map(|end| std::mem::replace(&mut start, end + 2)..end + 1);
+    parts.filter(|part| !text[part.clone()].trim().is_empty()).map(entry).collect()
+}
+
+/// Where `wanted` stands outside quotes, brackets and parentheses.
+fn outermost(text: &str, wanted: char) -> impl Iterator<Item = usize> {
+    let (mut protected_until, mut parentheses) = (0, 0);
+    text.char_indices().filter_map(move |(at, character)| {
+        if at < protected_until {
+            return None;
+        }
+        protected_until = at + group_length(&text[at..]).unwrap_or(0);
+        parentheses += i32::from(character == '(') - i32::from(character == ')');
+        (character == wanted && parentheses == 0).then_some(at)
+    })
 }
 
 fn stray(word: &Node) -> LoadError {

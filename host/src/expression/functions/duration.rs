@@ -29,7 +29,10 @@ pub fn unit(name: &str) -> Option<i64> {
 pub fn parse<'a>(call: Call<'_, 'a>) -> Result<Val<'a>> {
     match call.decoded(0)? {
         Val::Text(text) => (str::from_utf8(text).ok().and_then(nanoseconds).map(Val::Duration)).ok_or_else(|| {
-            call.error(0, "a duration is written like \"1h30m\", with no spaces, and is under 292 years")
+            call.error(
+                0,
+                "a duration is written like \"1h30m\", with no spaces and no unit above hours, and is under 292 years",
+            )
         }),
         duration @ Val::Duration(_) => Ok(duration),
         _ => Err(call.mismatch()),

@@ -146,7 +146,13 @@ impl<'a> Call<'_, 'a> {
     /// The function does not take these values.
     #[cold]
     fn mismatch(self) -> Fault {
-        Fault::new(&format!("expected `{}`", self.function.usage), self.args)
+        let Function { name, usage, .. } = self.function;
+        let hint = match self.args[0].type_name() {
+            "list" if *name == "contains" => " (for a list, `item in list`)",
+            "string" if usage.contains("timestamp") => " (`parseTime` makes a timestamp of text)",
+            _ => "",
+        };
+        Fault::new(&format!("expected `{usage}`{hint}"), self.args)
     }
 
     /// An error about argument `at`.

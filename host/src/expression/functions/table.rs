@@ -123,7 +123,7 @@ pub static FUNCTIONS: &[Function] = &[
     global(TIME, "timestamp", 1..=1, time::strict,
         "timestamp(text or seconds)", "From RFC 3339, or from Unix seconds"),
     global(TIME, "parseTime", 1..=3, time::parse,
-        "parseTime(text[, format[, zone]])", "From ISO 8601 with a space or `T` and any spelling of the offset, or by a strftime format. With no offset it is in the zone, or UTC").preparing(2, zone::prepare),
+        "parseTime(text[, format[, zone]])", "From an ISO 8601 date, with or without a time behind a space or `T` and an offset such as `+0100`, `+01` or `UTC`, or by a strftime format. With no offset it is in the zone, or UTC").preparing(2, zone::prepare),
     global(TIME, "formatTime", 2..=3, time::format,
         "formatTime(timestamp, format[, zone])", "Its text, by a strftime format").preparing(2, zone::prepare),
     global(TIME, "fromUnix", 2..=2, time::from_unix,

@@ -5,15 +5,19 @@ mod constants;
 mod places;
 
 use std::collections::HashMap;
+use std::sync::LazyLock;
 
 use cel::IdedExpr;
-use cel::common::ast::{EntryExpr, Expr, MapExpr};
+use cel::common::ast::{EntryExpr, Expr, LiteralValue, MapExpr};
+use regex::Regex;
 use unspool_sdk::Selector;
 
 use super::BadExpression;
 use super::fields::Fields;
-use super::node::Node;
+use super::node::{Constant, Node};
+use super::number::Number;
 use super::parse::{MAX_DEPTH, Parsed, too_deep};
+use super::value::Val;
 
 type Lowered = Result<Node, BadExpression>;
 
@@ -52,7 +56,7 @@ impl<'a> Lowering<'a> {
         }
         self.depth += 1;
         let node = match &part.expr {
-            Expr::Literal(literal) => Ok(Node::Constant(constants::literal(literal))),
+            Expr::Literal(literal) => self.literal(part, literal),
             Expr::Ident(_) | Expr::Select(_) => self.place(part, role),
             Expr::Call(_) if places::selection(part).is_some() => self.place(part, role),
             Expr::Call(call) => self.call(part, call, role),
@@ -68,6 +72,33 @@ impl<'a> Lowering<'a> {
         };
         self.depth -= 1;
         node.map(constants::fold)
+    }
+
+    /// A number is read from its spelling, of which the parser's double may have lost digits.
+    fn literal(&self, part: &IdedExpr, literal: &LiteralValue) -> Lowered {
+        static TEXT: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r"(?-u)^(\d{4}-\d\d-\d\d\b|0\d+)").expect("it is valid"));
+        static DOUBLE: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r"(?-u)^[\d.]+([eE][-+]?\d+)?").expect("it is valid"));
+        let onward = self.parsed.onward_from(part).trim_start_matches('-');
+        match literal {
+            LiteralValue::Int(_) if let Some(text) = TEXT.find(onward).map(|found| found.as_str()) => {
+                Err(BadExpression {
+                    help: Some(format!(
+                        "for text, write \"{text}\"; for arithmetic, leave out leading zeros and put spaces round `-`"
+                    )),
+                    ..self.parsed.error_at(part, format!("`{text}` would be taken for a number"))
+                })
+            }
+            LiteralValue::Double(double)
+                if let Some(spelt) = DOUBLE.find(onward).and_then(|found| Number::parse(found.as_str().as_bytes()))
+                    && let Some(size) = spelt.whole().filter(|&size| size != double.inner().abs() as i128)
+                    && let Some(exact) = Number::from_whole(if *double.inner() < 0.0 { -size } else { size }) =>
+            {
+                Ok(Node::Constant(Constant::Plain(Val::Number(exact))))
+            }
+            _ => Ok(Node::Constant(constants::literal(literal))),
+        }
     }
 
     fn each(&mut self, parts: impl IntoIterator<Item = &'a IdedExpr>, role: Role) -> Result<Vec<Node>, BadExpression> {

@@ -113,7 +113,9 @@ impl<'a> Lowering<'a> {
         }
         let whole: Vec<_> = [self.first_segment(name)].into_iter().chain(rest).collect();
         let is_word = whole.len() == 1 && role == Role::MaybeText && self.parsed.backquoted.get(name).is_none();
-        let hint = self.subtraction_with(&whole).or_else(|| is_word.then(|| format!("for text, write \"{name}\"")));
+        let hint = self
+            .subtraction_with(&whole)
+            .or_else(|| is_word.then(|| format!("for text, write \"{name}\", in YAML '\"{name}\"'")));
         let mut field =
             |segments: &[Segment]| Node::Field(self.fields.add(segments.iter().cloned().collect(), hint.clone()));
         let (node, spellings) = if name == WHOLE_RECORD {
