@@ -161,3 +161,25 @@ fn it_runs_without_a_home_directory() {
         env -u UNSPOOL_CACHE_DIR -u XDG_CACHE_HOME HOME=/dev/null TMPDIR=/dev/null unspool run -e 'split-record key=v' in";
     assert_eq!(Folder::new().shell(script).succeeded().stdout, "{\"v\":1}\n1\n{\"v\":1}\n");
 }
+
+#[test]
+fn gzip_output_is_one_member_and_the_same_on_any_number_of_threads() {
+    // Runs of records that give nothing leave some jobs too little for a block.
+    let items = |n: usize| if n / 20_000 % 3 == 1 && !n.is_multiple_of(999) { 0 } else { n % 9 };
+    let input: String = (0..90_000).map(|n| format!("{{\"n\":{n},\"v\":{:?}}}\n", vec![n; items(n)])).collect();
+    let folder = Folder::new().with("in", input);
+    let plain = folder.run(&unroll(&["in"])).succeeded().stdout;
+    let [one, four] = ["1", "4"].map(|threads| {
+        folder.run(&unroll(&["in", "--threads", threads, "-o", "out.gz"])).succeeded();
+        fs::read(folder.path("out.gz")).unwrap()
+    });
+    assert!(one == four);
+    assert!(std::io::read_to_string(flate2::read::GzDecoder::new(four.as_slice())).unwrap() == plain);
+}
+
+#[test]
+fn a_gzip_stream_that_is_stopped_holds_all_that_came_before() {
+    let folder = Folder::new().with("in", "{\"v\":[1,2]}\n".repeat(50_000) + "{\"v\":0}\n{\"v\":[3]}\n");
+    let script = "mkfifo out.gz; unspool run in -e 'unroll field=v' -o out.gz & gzip -d <out.gz >out; wait; wc -l <out";
+    assert_eq!(folder.shell(script).succeeded().stdout, "100000\n");
+}

@@ -42,6 +42,7 @@ mod report;
 #[cfg(feature = "http")]
 mod serve;
 mod shape;
+mod sink;
 mod stamp;
 mod step;
 mod suggestion;

@@ -1,7 +1,7 @@
 //! `unspool plugin build`: runs a language's own toolchain, and says how to get it if it is missing.
 
 use std::ffi::OsString;
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::{env, fs};
@@ -182,6 +182,6 @@ fn run(command: &mut Command, remedy: &str) -> Result<String> {
 /// By rename, so that a pipeline watching the file never sees half of it.
 fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let mut file = crate::output::OutputFile::create(path, crate::output::Compression::None)?;
-    file.write_all(bytes)?;
+    file.sink().write_lines(bytes)?;
     file.commit()
 }

@@ -77,7 +77,8 @@ pub fn run(args: RunArgs) -> Result<(), Exit> {
     // A bar would garble records that go to the same terminal.
     let shows_progress =
         !args.quiet && io::stderr().is_terminal() && (output_path.is_some() || !io::stdout().is_terminal());
-    let Outcome { report, result } = with_progress(shows_progress, files.size, &read, || run.write_to(&mut output));
+    let Outcome { report, result } =
+        with_progress(shows_progress, files.size, &read, || run.write_records(output.sink()));
     let result = result
         .and_then(|()| letters.as_mut().map_or(Ok(()), Write::flush).map_err(Error::DeadLetters))
         .and_then(|()| if interruption.is_raised.load(Relaxed) { Err(Error::Cancelled) } else { Ok(()) });

@@ -108,7 +108,13 @@ impl<'a> Catalog<'a> {
             [] => {
                 // The plugin may yet be dropped in.
                 self.folders.iter().for_each(|folder| self.sources.note(folder));
-                return Err(error(format!("unknown step type `{written}`")).help(suggest(written, self.names())));
+                let help = match written {
+                    "filter" => {
+                        "`drop` removes the records that meet a condition; `filter` is a setting of any step".to_owned()
+                    }
+                    _ => suggest(written, self.names()),
+                };
+                return Err(error(format!("unknown step type `{written}`")).help(help));
             }
             [(_, first), (_, second), ..] => {
                 [first, second].into_iter().filter_map(Location::path).for_each(|path| self.sources.note(path));
@@ -117,7 +123,7 @@ impl<'a> Catalog<'a> {
             }
         };
         let path = location.path();
-        let loaded = self.loaded.iter().find(|plugin| plugin.name == name && plugin.path.as_deref() == path);
+        let loaded = self.loaded.iter().find(|plugin| plugin.name == name && plugin.provenance.path() == path);
         let code = match (&location, loaded) {
             (Location::Host(schema), _) => return Ok(Kind::Host(name, schema)),
             (_, Some(plugin)) => return location.check_pin(&plugin.sha256).map(|()| Kind::Plugin(plugin.clone())),

@@ -215,7 +215,7 @@ impl Loader {
             .map(|plugin| PluginUse {
                 name: plugin.name.clone(),
                 sha256: plugin.sha256.clone(),
-                path: plugin.path.clone(),
+                path: plugin.provenance.path().map(Into::into),
             })
             .collect();
         let hashes: String = plugins.iter().map(|plugin| plugin.sha256.as_str()).collect();

@@ -93,7 +93,7 @@ impl StepType {
             name: plugin.name.clone(),
             summary: plugin.description.summary.clone(),
             build: Some((plugin.description.version.clone(), plugin.sha256.clone())),
-            path: plugin.path.clone(),
+            path: plugin.provenance.path().map(Into::into),
             every_record: plugin.description.every_record,
             schema: plugin.schema.clone(),
         }

@@ -2,6 +2,7 @@
 
 mod access;
 mod dead_letters;
+mod gzip;
 mod name;
 mod records;
 

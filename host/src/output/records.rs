@@ -1,33 +1,33 @@
 //! Where records go: standard output, a device or pipe, or a regular file that is replaced on success.
 
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io;
 use std::os::fd::AsFd;
 use std::path::{Path, PathBuf};
 
-use flate2::write::GzEncoder;
-
+use super::gzip::GzipSink;
 use super::{Compression, access};
 use crate::atomic_file::AtomicFile;
+use crate::sink::{JsonLines, RecordSink};
 use crate::unix::{identity, widen_pipe};
 
 pub struct OutputFile {
-    encoder: Encoder,
+    sink: Sink,
     /// `None` for what is written in place.
     replacement: Option<AtomicFile>,
 }
 
-enum Encoder {
-    Plain(File),
-    Gzip(GzEncoder<File>),
-    Zstd(zstd::Encoder<'static, File>),
+enum Sink {
+    Plain(JsonLines<File>),
+    Gzip(GzipSink<File>),
+    Zstd(JsonLines<zstd::Encoder<'static, File>>),
 }
 
 impl OutputFile {
     pub fn stdout() -> io::Result<Self> {
         let file = stdout_file()?;
         widen_pipe(&file);
-        Ok(Self { encoder: Encoder::Plain(file), replacement: None })
+        Ok(Self { sink: Sink::Plain(JsonLines(file)), replacement: None })
     }
 
     pub fn create(path: &Path, compression: Compression) -> io::Result<Self> {
@@ -50,16 +50,16 @@ impl OutputFile {
             }
         };
         widen_pipe(&file);
-        let encoder = match compression {
-            Compression::Gzip => Encoder::Gzip(GzEncoder::new(file, flate2::Compression::default())),
+        let sink = match compression {
+            Compression::Gzip => Sink::Gzip(GzipSink::new(file)?),
             Compression::Zstd => {
                 let mut encoder = zstd::Encoder::new(file, 0)?;
                 encoder.include_checksum(true)?;
-                Encoder::Zstd(encoder)
+                Sink::Zstd(JsonLines(encoder))
             }
-            Compression::None => Encoder::Plain(file),
+            Compression::None => Sink::Plain(JsonLines(file)),
         };
-        Ok(Self { encoder, replacement })
+        Ok(Self { sink, replacement })
     }
 
     /// The file that must not be left behind if the process is ended.
@@ -74,38 +74,28 @@ impl OutputFile {
 
     /// The regular file that is being written in place, as standard output may be.
     pub fn written_in_place(&self) -> Option<(u64, u64)> {
-        match (&self.encoder, &self.replacement) {
-            (Encoder::Plain(file), None) => identity(&file.metadata().ok()?),
+        match (&self.sink, &self.replacement) {
+            (Sink::Plain(JsonLines(file)), None) => identity(&file.metadata().ok()?),
             _ => None,
         }
     }
 
     /// Ends the stream and puts the file in its place. Dropping it instead leaves the old file as it was.
     pub fn commit(self) -> io::Result<()> {
-        match self.encoder {
-            Encoder::Plain(_) => {}
-            Encoder::Gzip(encoder) => drop(encoder.finish()?),
-            Encoder::Zstd(encoder) => drop(encoder.finish()?),
+        match self.sink {
+            Sink::Plain(_) => {}
+            Sink::Gzip(mut sink) => sink.finish()?,
+            Sink::Zstd(JsonLines(encoder)) => drop(encoder.finish()?),
         }
         self.replacement.map_or(Ok(()), AtomicFile::commit)
     }
 
-    fn writer(&mut self) -> &mut dyn Write {
-        match &mut self.encoder {
-            Encoder::Plain(file) => file,
-            Encoder::Gzip(encoder) => encoder,
-            Encoder::Zstd(encoder) => encoder,
+    pub fn sink(&mut self) -> &mut dyn RecordSink {
+        match &mut self.sink {
+            Sink::Plain(sink) => sink,
+            Sink::Gzip(sink) => sink,
+            Sink::Zstd(sink) => sink,
         }
-    }
-}
-
-impl Write for OutputFile {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.writer().write(bytes)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        self.writer().flush()
     }
 }
 

@@ -7,7 +7,7 @@ use std::thread;
 
 use parking_lot::Mutex;
 
-use super::ordered::{Ordered, Sink};
+use super::ordered::{LetterSink, Ordered};
 use super::shared::{Dispatcher, Generation, Shared};
 use super::turnstile::{Alarm, Turnstile};
 use super::{LivePipeline, Pipeline, Worker};
@@ -15,6 +15,7 @@ use crate::failure::INPUT_STEP;
 use crate::input::{Chunker, Parser};
 use crate::limits::{MAX_STEPS, worker_stack};
 use crate::report::{Report, StepReport};
+use crate::sink::{JsonLines, RecordSink};
 use crate::{Error, Input, address_space};
 
 /// One pass of a pipeline over some inputs. Stateful steps start empty and are flushed at its end.
@@ -22,7 +23,7 @@ use crate::{Error, Input, address_space};
 pub struct Run<'a> {
     pipeline: LivePipeline,
     inputs: Vec<Input<'a>>,
-    letters: Option<Sink<'a>>,
+    letters: Option<LetterSink<'a>>,
     threads: Option<NonZeroUsize>,
     worker: Option<&'a mut Worker>,
     cancelled: Option<&'a AtomicBool>,
@@ -129,6 +130,10 @@ impl<'a> Run<'a> {
 
     /// Runs, and writes the records to `output` as JSON Lines, in large writes of whole lines.
     pub fn write_to(self, output: &mut (dyn Write + Send)) -> Outcome {
+        self.write_records(&mut JsonLines(output))
+    }
+
+    pub(crate) fn write_records(self, output: &mut dyn RecordSink) -> Outcome {
         let threads = match (&self.worker, self.threads) {
             (Some(_), _) => 1,
             (None, chosen) => chosen.or_else(|| thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get),
@@ -146,7 +151,7 @@ impl<'a> Run<'a> {
             dispatcher: Mutex::new(Dispatcher::new(Chunker::new(self.inputs, encoding, self.progress), generation)),
             parser: Turnstile::new(0, (Parser::default(), self.max_records)),
             parser_rests: AtomicBool::new(true),
-            output: Ordered::new(output, self.letters.map(|sink| sink as Sink), threads),
+            output: Ordered::new(output, self.letters.map(|sink| sink as LetterSink), threads),
             alarm,
             files: Default::default(),
             report: Mutex::new(report),

@@ -30,13 +30,33 @@ const MAX_FILE_SIZE: ByteSize = ByteSize::mib(256);
 pub struct Code {
     bytes: std::borrow::Cow<'static, [u8]>,
     pub sha256: String,
-    /// `None` for a built-in.
-    pub path: Option<PathBuf>,
+    pub provenance: Provenance,
+}
+
+/// Where a plugin's code came from.
+#[derive(Clone, PartialEq)]
+pub enum Provenance {
+    BuiltIn,
+    File(PathBuf),
+}
+
+impl Provenance {
+    pub fn path(&self) -> Option<&Path> {
+        match self {
+            Self::BuiltIn => None,
+            Self::File(path) => Some(path),
+        }
+    }
+
+    /// Only what is compiled into the host is trusted to write valid records.
+    fn is_trusted(&self) -> bool {
+        *self == Self::BuiltIn
+    }
 }
 
 impl Code {
     pub fn builtin(bytes: &'static [u8]) -> Self {
-        Self { bytes: bytes.into(), sha256: hex::encode(Sha256::digest(bytes)), path: None }
+        Self { bytes: bytes.into(), sha256: hex::encode(Sha256::digest(bytes)), provenance: Provenance::BuiltIn }
     }
 
     pub fn read(path: &Path) -> Result<Self, String> {
@@ -46,7 +66,11 @@ impl Code {
         if bytes.len() as u64 > MAX_FILE_SIZE.as_u64() {
             return Err(format!("{} is larger than {MAX_FILE_SIZE}, the most that a plugin may be", path.display()));
         }
-        Ok(Self { sha256: hex::encode(Sha256::digest(&bytes)), bytes: bytes.into(), path: Some(path.to_owned()) })
+        Ok(Self {
+            sha256: hex::encode(Sha256::digest(&bytes)),
+            bytes: bytes.into(),
+            provenance: Provenance::File(path.to_owned()),
+        })
     }
 }
 
@@ -62,7 +86,7 @@ pub struct Permissions {
 pub struct Plugin {
     pub name: String,
     pub sha256: String,
-    pub path: Option<PathBuf>,
+    pub provenance: Provenance,
     pub description: Description,
     pub schema: serde_json::Value,
     runtime: Arc<dyn Runtime>,
@@ -73,7 +97,7 @@ pub struct Plugin {
 struct Terms {
     name: String,
     limits: Limits,
-    /// Only the built-ins, which are compiled into the host, are taken at their word, and not while testing.
+    /// While testing, even that of a trusted plugin is checked.
     checks_output: bool,
     deterministic: bool,
     log: StepLog,
@@ -102,7 +126,7 @@ impl From<String> for Refusal {
 
 impl Plugin {
     pub fn load(name: &str, code: Code, limits: Limits, permissions: Permissions) -> Result<Self, String> {
-        let file = code.path.as_deref().unwrap_or(Path::new(name)).display();
+        let file = code.provenance.path().unwrap_or(Path::new(name)).display();
         let runtime: Arc<dyn Runtime> = match code.bytes.as_ref() {
             [0, b'a', b's', b'm', _, _, 1, 0, ..] => {
                 Arc::new(component::Compiled::load(name, &code).map_err(|cause| format!("{file} {cause}"))?)
@@ -138,7 +162,7 @@ impl Plugin {
         Ok(Self {
             name: name.to_owned(),
             sha256: code.sha256,
-            path: code.path,
+            provenance: code.provenance,
             description,
             schema,
             runtime,
@@ -151,7 +175,7 @@ impl Plugin {
         let terms = Arc::new(Terms {
             name: self.name.clone(),
             limits,
-            checks_output: self.path.is_some() || self.deterministic || cfg!(debug_assertions),
+            checks_output: !self.provenance.is_trusted() || self.deterministic || cfg!(debug_assertions),
             deterministic: self.deterministic,
             log: StepLog::new(step),
         });
