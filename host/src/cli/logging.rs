@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use tracing::Level;
 
-use super::args::Command;
+use super::command::Command;
 use crate::printable::Printable;
 
 /// Whether the log is for a machine, so that nothing may be written beside it.

@@ -1,6 +1,7 @@
 //! The command line. Records go to standard output; what is said about them goes to standard error.
 
 mod args;
+mod command;
 mod describe;
 mod files;
 mod logging;
@@ -19,7 +20,8 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
 
-use args::{Cli, Command, PluginCommand};
+use args::PluginCommand;
+use command::{Cli, Command};
 
 /// Why a command failed, which decides its exit status.
 enum Exit {

@@ -5,9 +5,10 @@
 //! So the steps on either side stay parallel.
 
 use super::Pipeline;
+use super::context::StageContext;
 use super::ordered::Parcel;
 use super::shared::{Generation, Shared};
-use super::stage::{Setting, Stage};
+use super::stage::Stage;
 use super::turnstile::Ticket;
 use crate::batch::{Address, Batch, BatchBuf};
 use crate::failure::Letterhead;
@@ -71,7 +72,7 @@ impl Chain {
         while let Some((link, after_link)) = std::mem::take(&mut rest).split_first_mut() {
             rest = after_link;
             let Link::Shared { before, after } = link else { continue };
-            let (setting, turnstile) = (job.setting(rest.len() + 1), job.generation.turnstile(rest.len() + 1));
+            let (context, turnstile) = (job.context(rest.len() + 1), job.generation.turnstile(rest.len() + 1));
             let mut stage = turnstile.enter(job.ticket, &job.shared.alarm)?;
             let mut gather = |batch: Batch| {
                 if fits(after, batch) {
@@ -81,9 +82,9 @@ impl Chain {
                 drain(after, |gathered| job.push(rest, &mut self.parcel, gathered))?;
                 job.push(rest, &mut self.parcel, batch)
             };
-            drain(before, |gathered| stage.push(setting, gathered, &mut gather))?;
+            drain(before, |gathered| stage.push(context, gathered, &mut gather))?;
             if flushes {
-                stage.flush(setting, &mut gather)?;
+                stage.flush(context, &mut gather)?;
             }
             turnstile.pass(stage);
             drain(after, |gathered| job.push(rest, &mut self.parcel, gathered))?;
@@ -111,26 +112,26 @@ impl<'a> Job<'a, '_> {
         let Some((link, rest)) = links.split_first_mut() else {
             return self.shared.output.push(self.ticket, parcel, batch, &self.shared.alarm);
         };
-        let (setting, mut downstream) = (self.setting(remaining), |batch: Batch| self.push(rest, parcel, batch));
+        let (context, mut downstream) = (self.context(remaining), |batch: Batch| self.push(rest, parcel, batch));
         match link {
-            Link::Own(stage) => stage.push(setting, batch, &mut downstream),
+            Link::Own(stage) => stage.push(context, batch, &mut downstream),
             Link::Shared { before, .. } if fits(before, batch) => {
                 before.append(batch);
                 Ok(())
             }
             Link::Shared { before, .. } => {
                 let mut stage = self.generation.turnstile(remaining).enter(self.ticket, &self.shared.alarm)?;
-                drain(before, |gathered| stage.push(setting, gathered, &mut downstream))?;
-                stage.push(setting, batch, &mut downstream)
+                drain(before, |gathered| stage.push(context, gathered, &mut downstream))?;
+                stage.push(context, batch, &mut downstream)
             }
         }
     }
 
-    /// The setting of the stage that is `remaining` from the end.
-    fn setting(self, remaining: usize) -> Setting<'a> {
+    /// The context of the stage that is `remaining` from the end.
+    fn context(self, remaining: usize) -> StageContext<'a> {
         let stages = &self.generation.pipeline.0.stages;
         let index = stages.len() - remaining;
-        Setting {
+        StageContext {
             plan: &stages[index],
             address: Address(index as u32),
             letterhead: Letterhead { files: &self.shared.files, stamp: self.generation.pipeline.0.stamp.as_ref() },

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use unspool_sdk::Records;
 
+use super::context::StageContext;
 use super::relay::Relay;
-use super::stage::Setting;
 use crate::step::{Halt, Interruption, Step};
 
 /// The most records in one call, which bounds what a plugin can make the host remember of it.
@@ -32,29 +32,33 @@ struct Crash {
 
 impl Instance {
     /// Takes the step through all of the relay's input.
-    pub fn run(&mut self, setting: Setting, relay: &mut Relay) -> Result<(), Halt> {
-        relay.start()?;
-        self.make_way(setting, relay)?;
+    pub fn run(&mut self, context: StageContext, relay: &mut Relay) -> Result<(), Halt> {
+        self.make_way(context, relay)?;
         while relay.position() < relay.input().len() {
             let window = relay.position()..relay.reach().min(relay.position() + self.window);
-            relay.open_window(false);
-            match self.attempt(setting, window.clone(), relay)? {
+            match self.attempt(context, window.clone(), false, relay)? {
                 None => {}
-                Some(crash) if window.len() == 1 => self.judge(setting, window.start, crash, relay)?,
-                Some(crash) => self.search(setting, window, &crash, relay)?,
+                Some(crash) if window.len() == 1 => self.judge(context, window.start, crash, relay)?,
+                Some(crash) => self.search(context, window, &crash, relay)?,
             }
-            self.make_way(setting, relay)?;
+            self.make_way(context, relay)?;
         }
         Ok(())
     }
 
     /// After a crash in `window`, takes its unfinished records one by one.
-    fn search(&mut self, setting: Setting, window: Range<usize>, first: &Crash, relay: &mut Relay) -> Result<(), Halt> {
+    fn search(
+        &mut self,
+        context: StageContext,
+        window: Range<usize>,
+        first: &Crash,
+        relay: &mut Relay,
+    ) -> Result<(), Halt> {
         let mut has_recurred = false;
         for index in relay.position()..window.end {
-            if let Some(crash) = self.retry(setting, index, relay)? {
+            if let Some(crash) = self.retry(context, index, relay)? {
                 has_recurred = true;
-                self.judge(setting, index, crash, relay)?;
+                self.judge(context, index, crash, relay)?;
             }
         }
         if has_recurred {
@@ -66,24 +70,29 @@ impl Instance {
     }
 
     /// After a crash on the record at `index` alone. It is at fault only if it crashes a fresh instance.
-    fn judge(&mut self, setting: Setting, index: usize, crash: Crash, relay: &mut Relay) -> Result<(), Halt> {
+    fn judge(&mut self, context: StageContext, index: usize, crash: Crash, relay: &mut Relay) -> Result<(), Halt> {
         let needs_retry = !crash.was_fresh && relay.position() == index;
-        let again = if needs_retry { self.retry(setting, index, relay)? } else { None };
+        let again = if needs_retry { self.retry(context, index, relay)? } else { None };
         relay.report_crash(&again.unwrap_or(crash).cause, relay.position() == index)
     }
 
-    fn retry(&mut self, setting: Setting, index: usize, relay: &mut Relay) -> Result<Option<Crash>, Halt> {
-        relay.open_window(true);
-        self.attempt(setting, index..index + 1, relay)
+    fn retry(&mut self, context: StageContext, index: usize, relay: &mut Relay) -> Result<Option<Crash>, Halt> {
+        self.attempt(context, index..index + 1, true, relay)
     }
 
     /// Settles the records in `window`, unless the step crashes on them.
-    fn attempt(&mut self, setting: Setting, window: Range<usize>, relay: &mut Relay) -> Result<Option<Crash>, Halt> {
-        setting.alarm.check()?;
+    fn attempt(
+        &mut self,
+        context: StageContext,
+        window: Range<usize>,
+        is_retry: bool,
+        relay: &mut Relay,
+    ) -> Result<Option<Crash>, Halt> {
+        context.alarm.check()?;
         let was_fresh = self.step.is_none();
-        match self.process(setting, window.clone(), relay) {
+        match self.process(context, window.clone(), is_retry, relay) {
             Ok(()) => relay.settle(window.end).map(|()| None),
-            Err(Interruption::Crash(cause)) if !setting.plan.is_stateful => {
+            Err(Interruption::Crash(cause)) if !context.plan.is_stateful => {
                 relay.rewind();
                 Ok(Some(Crash { cause, was_fresh }))
             }
@@ -91,8 +100,14 @@ impl Instance {
         }
     }
 
-    fn process(&mut self, setting: Setting, window: Range<usize>, relay: &mut Relay) -> Result<(), Interruption> {
-        let mut step = self.take_step(setting, relay)?;
+    fn process(
+        &mut self,
+        context: StageContext,
+        window: Range<usize>,
+        is_retry: bool,
+        relay: &mut Relay,
+    ) -> Result<(), Interruption> {
+        let mut step = self.take_step(context, relay)?;
         let input = relay.input();
         let mut records = input.records;
         if window.len() < input.len() {
@@ -101,32 +116,31 @@ impl Instance {
             self.window_ends.extend(records.ends[window.clone()].iter().map(|end| end - offset));
             records = Records { data: input.lines(window), ends: &self.window_ends };
         }
-        step.process(records, relay)?;
+        step.process(records, &mut relay.call(is_retry))?;
         self.step = Some(step);
         Ok(())
     }
 
     /// A record that goes round the step must not overtake one that the step holds.
-    fn make_way(&mut self, setting: Setting, relay: &mut Relay) -> Result<(), Halt> {
+    fn make_way(&mut self, context: StageContext, relay: &mut Relay) -> Result<(), Halt> {
         if relay.is_held_up() {
-            self.flush(setting, relay)?;
+            self.flush(context, relay)?;
             relay.resume()?;
         }
         Ok(())
     }
 
-    fn take_step(&mut self, setting: Setting, relay: &mut Relay) -> Result<Box<dyn Step>, Halt> {
-        let factory = setting.plan.step.as_ref().expect("a stage without a step selects no records");
+    fn take_step(&mut self, context: StageContext, relay: &mut Relay) -> Result<Box<dyn Step>, Halt> {
+        let factory = context.plan.step.as_ref().expect("a stage without a step selects no records");
         self.step.take().map_or_else(factory, Ok).map_err(|cause| relay.abort(&cause))
     }
 
-    pub fn flush(&mut self, setting: Setting, relay: &mut Relay) -> Result<(), Halt> {
-        if !setting.plan.is_stateful {
+    pub fn flush(&mut self, context: StageContext, relay: &mut Relay) -> Result<(), Halt> {
+        if !context.plan.is_stateful {
             return Ok(());
         }
-        let mut step = self.take_step(setting, relay)?;
-        relay.open_window(true);
-        step.flush(relay).map_err(|interruption| end_run(interruption, relay))?;
+        let mut step = self.take_step(context, relay)?;
+        step.flush(&mut relay.call(true)).map_err(|interruption| end_run(interruption, relay))?;
         self.step = Some(step);
         Ok(())
     }
@@ -136,7 +150,8 @@ impl Instance {
 fn end_run(interruption: Interruption, relay: &mut Relay) -> Halt {
     match interruption {
         Interruption::Halt => Halt,
-        Interruption::Crash(cause) => relay.abort_stateful(&cause),
+        Interruption::Crash(cause) => relay
+            .abort(&format!("{cause}; this was at or after this line, and the records that the step held are gone")),
         Interruption::Exhausted(cause) => relay.abort(&cause),
     }
 }

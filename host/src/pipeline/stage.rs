@@ -4,38 +4,23 @@ use std::time::{Duration, Instant};
 
 use unspool_sdk::Value;
 
-use super::bystanders::Bystanders;
+use super::bypassed::Bypassed;
+use super::context::StageContext;
 use super::instance::Instance;
+use super::merger::Downstream;
 use super::plan::{Guard, Otherwise, StagePlan, Test};
 use super::relay::{Relay, RelayMemory};
-use super::turnstile::Alarm;
-use crate::batch::{Address, Batch, BatchBuf, Tag};
+use crate::batch::{Batch, BatchBuf, Tag};
 use crate::expression::{Check, Unevaluated, Workspace};
-use crate::failure::{Incident, Letterhead, OnError, Payload};
+use crate::failure::{Incident, OnError, Payload};
 use crate::report::StepReport;
 use crate::step::Halt;
-use crate::unmatched::PathWatch;
-
-/// The rest of the chain.
-pub type Downstream<'a> = &'a mut dyn FnMut(Batch) -> Result<(), Halt>;
-
-/// What a stage needs to know of its place and its run.
-#[derive(Clone, Copy)]
-pub struct Setting<'a> {
-    pub plan: &'a StagePlan,
-    pub address: Address,
-    pub letterhead: Letterhead<'a>,
-    pub alarm: &'a Alarm<'a>,
-    pub watches: &'a [PathWatch],
-    /// How many records of its output to keep for the report.
-    pub samples: usize,
-}
 
 pub struct Stage {
     pub counts: StepReport,
     instance: Instance,
     selected: BatchBuf,
-    bystanders: Bystanders,
+    bypassed: Bypassed,
     memory: RelayMemory,
     workspace: Workspace,
 }
@@ -46,57 +31,57 @@ impl Stage {
             counts: StepReport::new(plan.id.clone()),
             instance: Instance::default(),
             selected: BatchBuf::default(),
-            bystanders: Bystanders::default(),
+            bypassed: Bypassed::default(),
             memory: RelayMemory::default(),
             workspace: Workspace::default(),
         }
     }
 
-    pub fn push(&mut self, setting: Setting, batch: Batch, downstream: Downstream) -> Result<(), Halt> {
-        let own = batch.tags.iter().filter(|tag| tag.to == setting.address).count();
-        if own == 0 && !setting.plan.is_stateful {
+    pub fn push(&mut self, context: StageContext, batch: Batch, downstream: Downstream) -> Result<(), Halt> {
+        let own = batch.tags.iter().filter(|tag| tag.to == context.address).count();
+        if own == 0 && !context.plan.is_stateful {
             return downstream(batch);
         }
         self.timed(downstream, |stage, downstream| {
-            setting.watches.iter().for_each(|watch| watch.see_input(batch.bound_for(setting.address)));
+            context.watches.iter().for_each(|watch| watch.see_input(batch.bound_for(context.address)));
             let downstream = &mut |made: Batch| {
-                setting.watches.iter().for_each(|watch| watch.see_output(made.bound_for(setting.plan.next)));
+                context.watches.iter().for_each(|watch| watch.see_output(made.bound_for(context.plan.next)));
                 downstream(made)
             };
-            stage.bystanders.clear();
-            let is_all_own = own == batch.len() && setting.plan.guards.is_empty();
+            stage.bypassed.clear();
+            let is_all_own = own == batch.len() && context.plan.guards.is_empty();
             if !is_all_own {
-                stage.sort(setting, batch)?;
+                stage.sort(context, batch)?;
             }
-            if setting.plan.step.is_none() {
-                return downstream(stage.bystanders.all());
+            if context.plan.step.is_none() {
+                return downstream(stage.bypassed.all());
             }
             let input = if is_all_own { batch } else { stage.selected.view() };
             stage.counts.records_in += input.len() as u64;
             let mut relay =
-                Relay::new(setting, input, &stage.bystanders, &mut stage.memory, &mut stage.counts, downstream);
-            stage.instance.run(setting, &mut relay)?;
+                Relay::new(context, input, &stage.bypassed, &mut stage.memory, &mut stage.counts, downstream);
+            stage.instance.run(context, &mut relay)?;
             // What a stateful step holds came before the stop, so it must be written.
-            if stage.bystanders.stop() {
-                stage.instance.flush(setting, &mut relay)?;
+            if stage.bypassed.stop() {
+                stage.instance.flush(context, &mut relay)?;
             }
             relay.finish()
         })
     }
 
     /// Has a stateful step emit all that it holds.
-    pub fn flush(&mut self, setting: Setting, downstream: Downstream) -> Result<(), Halt> {
+    pub fn flush(&mut self, context: StageContext, downstream: Downstream) -> Result<(), Halt> {
         self.timed(downstream, |stage, downstream| {
-            stage.bystanders.clear();
+            stage.bypassed.clear();
             let mut relay = Relay::new(
-                setting,
+                context,
                 Batch::default(),
-                &stage.bystanders,
+                &stage.bypassed,
                 &mut stage.memory,
                 &mut stage.counts,
                 downstream,
             );
-            stage.instance.flush(setting, &mut relay)?;
+            stage.instance.flush(context, &mut relay)?;
             relay.finish()
         })
     }
@@ -119,12 +104,12 @@ impl Stage {
     }
 
     /// Divides `batch` into the records for the step and those that go round it.
-    fn sort(&mut self, setting: Setting, batch: Batch) -> Result<(), Halt> {
+    fn sort(&mut self, context: StageContext, batch: Batch) -> Result<(), Halt> {
         self.selected.clear();
-        let (plan, check) = (setting.plan, &|| setting.alarm.check());
+        let (plan, check) = (context.plan, &|| context.alarm.check());
         for (record, &tag) in batch.records.iter().zip(batch.tags) {
-            if tag.to != setting.address {
-                self.bystanders.add(self.selected.len(), |out| out.push(record, tag));
+            if tag.to != context.address {
+                self.bypassed.add(self.selected.len(), |out| out.push(record, tag));
                 continue;
             }
             let refusal = plan.guards.iter().find_map(|guard| guard.refusal(record, &mut self.workspace, check));
@@ -134,33 +119,33 @@ impl Stage {
             }
             self.counts.records_in += 1;
             match refusal {
-                None => self.let_by(setting, record, Tag::new(tag.origin(), plan.next)),
-                Some(Ok(Otherwise::GoTo(to))) => self.let_by(setting, record, Tag::new(tag.origin(), *to)),
+                None => self.let_by(context, record, Tag::new(tag.origin(), plan.next)),
+                Some(Ok(Otherwise::GoTo(to))) => self.let_by(context, record, Tag::new(tag.origin(), *to)),
                 Some(Ok(Otherwise::Skip(reason))) => self.counts.skipped.add(reason, 1),
-                Some(Ok(Otherwise::Fail(policy, reason))) => self.fail(setting, *policy, reason, record, tag),
-                Some(Err(Unevaluated::Failed(reason))) => self.fail(setting, plan.on_error, &reason, record, tag),
+                Some(Ok(Otherwise::Fail(policy, reason))) => self.fail(context, *policy, reason, record, tag),
+                Some(Err(Unevaluated::Failed(reason))) => self.fail(context, plan.on_error, &reason, record, tag),
                 Some(Err(Unevaluated::Halt)) => return Err(Halt),
             }
-            if self.bystanders.stop() {
+            if self.bypassed.stop() {
                 break;
             }
         }
         Ok(())
     }
 
-    fn let_by(&mut self, setting: Setting, record: Value, tag: Tag) {
+    fn let_by(&mut self, context: StageContext, record: Value, tag: Tag) {
         self.counts.records_out += 1;
-        if self.counts.samples.len() < setting.samples && setting.plan.step.is_none() {
+        if self.counts.samples.len() < context.samples && context.plan.step.is_none() {
             self.counts.samples.push(record.json().to_owned());
         }
-        self.bystanders.add(self.selected.len(), |out| out.push(record, tag));
+        self.bypassed.add(self.selected.len(), |out| out.push(record, tag));
     }
 
-    fn fail(&mut self, setting: Setting, policy: OnError, reason: &str, record: Value, tag: Tag) {
+    fn fail(&mut self, context: StageContext, policy: OnError, reason: &str, record: Value, tag: Tag) {
         self.counts.fail(reason);
-        let incident = Incident { step: &setting.plan.id, reason, origin: tag.origin(), emitted: 0 };
-        self.bystanders
-            .add(self.selected.len(), |out| incident.fail(policy, Payload::Record(record), setting.letterhead, out));
+        let incident = Incident { step: &context.plan.id, reason, origin: tag.origin(), emitted: 0 };
+        self.bypassed
+            .add(self.selected.len(), |out| incident.fail(policy, Payload::Record(record), context.letterhead, out));
     }
 }
 

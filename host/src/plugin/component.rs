@@ -13,10 +13,10 @@ use wasmtime::component::{
 use wasmtime::{Engine, Store};
 
 use super::cache::Cache;
+use super::call::Call;
 use super::contract::Contract;
-use super::imports::{self, Call};
 use super::sandbox::{self, Sandbox};
-use super::{Code, Refusal, Runtime, Terms, wasi};
+use super::{Code, Refusal, Runtime, Terms, imports, timers};
 use crate::log::shortened;
 use crate::printable::Printable;
 use crate::step::{Interruption, Results, Step};
@@ -54,7 +54,7 @@ impl Compiled {
             let mut linker = Linker::new(engine);
             imports::link(&mut linker)?;
             if shape.imports(engine).any(|(name, _)| name.starts_with("wasi:")) {
-                wasi::link(&mut linker)?;
+                timers::link_wasi(&mut linker)?;
             }
             linker.instantiate_pre(&component)
         };

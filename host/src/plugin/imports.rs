@@ -3,48 +3,16 @@
 
 use std::time::Instant;
 
-use scoped_tls_hkt::scoped_thread_local;
 use unspool_sdk::{Level, Records};
 use wasmtime::StoreContextMut;
 use wasmtime::component::{ComponentType, Lift, Linker, WasmList, WasmStr};
 
-use super::contract::Contract;
+use super::call::CALL;
 use super::sandbox::Sandbox;
 use crate::log::shortened;
-use crate::step::{Interruption, Remark, Results};
+use crate::step::{Interruption, Remark};
 
 const INTERFACE: &str = "unspool:plugin/host@1.0.0";
-
-/// What the guest's calls act on during one `process` or `flush`.
-pub struct Call<'a> {
-    pub contract: &'a mut Contract,
-    pub results: &'a mut dyn Results,
-}
-
-// A store cannot hold a borrow. The thread can, for as long as it is inside the guest.
-scoped_thread_local!(static mut CALL: for<'a> &'a mut (dyn Serving + 'a));
-
-trait Serving {
-    fn parts(&mut self) -> (&mut Contract, &mut dyn Results);
-}
-
-impl Serving for Call<'_> {
-    fn parts(&mut self) -> (&mut Contract, &mut dyn Results) {
-        (self.contract, self.results)
-    }
-}
-
-impl Call<'_> {
-    /// Serves the guest's calls while `enter` runs it.
-    pub fn serve<T>(mut self, enter: impl FnOnce() -> T) -> T {
-        CALL.set(&mut self, enter)
-    }
-}
-
-/// Whether this thread is inside a guest whose run is over.
-pub fn is_halted() -> bool {
-    CALL.is_set() && CALL.with(|call| call.parts().1.check().is_err())
-}
 
 #[derive(Clone, Copy, ComponentType, Lift)]
 #[component(enum)]

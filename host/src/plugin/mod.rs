@@ -2,11 +2,13 @@
 
 mod builtins;
 mod cache;
+mod call;
 mod component;
 mod contract;
 mod imports;
 mod native;
 mod sandbox;
+mod timers;
 mod wasi;
 
 use std::fs::File;

@@ -5,9 +5,10 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use wasmtime::{Config, Engine, ResourceLimiter, Store, Trap, UpdateDeadline};
+use wasmtime_wasi::{WasiCtxView, WasiView};
 
-use super::wasi::Wasi;
-use super::{Terms, imports};
+use super::wasi::{MAX_HANDLES, Wasi};
+use super::{Terms, call};
 use crate::address_space;
 use crate::limits::WASM_STACK;
 use crate::step::Interruption;
@@ -17,7 +18,6 @@ pub const TICK: Duration = Duration::from_millis(20);
 
 /// Each takes host memory that the guest's own limit does not see. Python needs a few dozen.
 const MAX_INSTANCES: usize = 200;
-pub const MAX_HANDLES: usize = 10_000;
 
 /// How much `describe` and `configure` may hand to the host.
 const MAX_REPLY: usize = 4 << 20;
@@ -53,7 +53,7 @@ pub fn engine() -> Result<&'static Engine, String> {
 pub struct Sandbox {
     pub terms: Arc<Terms>,
     /// Made when the guest first uses it.
-    pub wasi: Option<Wasi>,
+    wasi: Option<Wasi>,
     pub deadline: Instant,
     /// What the guest said it was about to trap for.
     pub last_words: Option<String>,
@@ -73,7 +73,7 @@ impl Sandbox {
         store.set_hostcall_fuel(MAX_REPLY);
         store.set_epoch_deadline(1);
         store.epoch_deadline_callback(|mut store| {
-            if imports::is_halted() {
+            if call::is_halted() {
                 return Err(store.data_mut().interrupt(Interruption::Halt));
             }
             store.data_mut().check_time(Instant::now()).map(|()| UpdateDeadline::Continue(1))
@@ -127,6 +127,12 @@ impl Sandbox {
                 .crash(&format!("needed more than its memory limit of {limit}; raise `limits.memory` to allow more")));
         }
         Ok(true)
+    }
+}
+
+impl WasiView for Sandbox {
+    fn ctx(&mut self) -> WasiCtxView<'_> {
+        self.wasi.get_or_insert_with(|| Wasi::new(&self.terms)).view()
     }
 }
 

@@ -5,21 +5,19 @@ use std::pin::Pin;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::task::{Context, Poll};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use bytes::Bytes;
 use sha2::{Digest, Sha256};
 use unspool_sdk::Level;
-use wasmtime::StoreContextMut;
-use wasmtime::component::Linker;
 use wasmtime_wasi::cli::{IsTerminal, StdoutStream};
-use wasmtime_wasi::clocks::WasiClocksView;
-use wasmtime_wasi::p2::bindings::clocks::monotonic_clock::Host;
-use wasmtime_wasi::p2::{OutputStream, Pollable, StreamResult, subscribe};
-use wasmtime_wasi::{Deterministic, HostMonotonicClock, HostWallClock, ResourceTable, WasiCtx, WasiCtxView, WasiView};
+use wasmtime_wasi::p2::{OutputStream, Pollable, StreamResult};
+use wasmtime_wasi::{Deterministic, HostMonotonicClock, HostWallClock, ResourceTable, WasiCtx, WasiCtxView};
 
-use super::sandbox::{MAX_HANDLES, Sandbox, TICK};
-use super::{Terms, imports};
+use super::Terms;
+
+/// Each takes host memory that the guest's own limit does not see.
+pub const MAX_HANDLES: usize = 10_000;
 
 /// The time that plugins see in snapshot tests: 2000-01-01T00:00:00Z.
 const FIXED_TIME: Duration = Duration::from_secs(946_684_800);
@@ -32,7 +30,7 @@ pub struct Wasi {
 }
 
 impl Wasi {
-    fn new(terms: &Arc<Terms>) -> Self {
+    pub fn new(terms: &Arc<Terms>) -> Self {
         let mut builder = WasiCtx::builder();
         builder.allow_tcp(false).allow_udp(false).allow_ip_name_lookup(false).max_random_size(MAX_RANDOM_BYTES);
         builder.stdout(Printed::new(terms, Level::Info)).stderr(Printed::new(terms, Level::Warn));
@@ -45,45 +43,9 @@ impl Wasi {
         table.set_max_capacity(MAX_HANDLES);
         Self { context: builder.build(), table }
     }
-}
 
-impl WasiView for Sandbox {
-    fn ctx(&mut self) -> WasiCtxView<'_> {
-        let Wasi { context, table } = self.wasi.get_or_insert_with(|| Wasi::new(&self.terms));
-        WasiCtxView { ctx: context, table }
-    }
-}
-
-pub fn link(linker: &mut Linker<Sandbox>) -> wasmtime::Result<()> {
-    wasmtime_wasi::p2::add_to_linker_sync(linker)?;
-    // An epoch cannot wake a guest that sleeps in the host, so a timer past the deadline is refused.
-    let timer = |mut guest: StoreContextMut<Sandbox>, nanoseconds: u64| {
-        let (sandbox, end) = (guest.data_mut(), Instant::now() + Duration::from_nanos(nanoseconds));
-        sandbox.check_time(end)?;
-        let table = sandbox.ctx().table;
-        let timer = table.push(Timer { end })?;
-        Ok((subscribe(table, timer)?,))
-    };
-    linker.allow_shadowing(true);
-    let mut clock = linker.instance("wasi:clocks/monotonic-clock@0.2.12")?;
-    clock.func_wrap("subscribe-duration", move |guest, (nanoseconds,): (u64,)| timer(guest, nanoseconds))?;
-    clock.func_wrap("subscribe-instant", move |mut guest: StoreContextMut<Sandbox>, (moment,): (u64,)| {
-        let now = guest.data_mut().clocks().now()?;
-        timer(guest, moment.saturating_sub(now))
-    })
-}
-
-/// It also ends when the run does, and the guest then traps at its next look at the clock.
-struct Timer {
-    end: Instant,
-}
-
-#[wasmtime_wasi::async_trait]
-impl Pollable for Timer {
-    async fn ready(&mut self) {
-        while Instant::now() < self.end && !imports::is_halted() {
-            tokio::time::sleep_until(self.end.min(Instant::now() + TICK).into()).await;
-        }
+    pub fn view(&mut self) -> WasiCtxView<'_> {
+        WasiCtxView { ctx: &mut self.context, table: &mut self.table }
     }
 }
 

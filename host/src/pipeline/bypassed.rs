@@ -3,13 +3,13 @@
 use crate::batch::{Address, Batch, BatchBuf};
 
 #[derive(Default)]
-pub struct Bystanders {
+pub struct Bypassed {
     records: BatchBuf,
     /// For each, how many of the step's own records come before it.
     positions: Vec<usize>,
 }
 
-impl Bystanders {
+impl Bypassed {
     pub fn clear(&mut self) {
         self.records.clear();
         self.positions.clear();
@@ -30,7 +30,7 @@ impl Bystanders {
         self.records.view().stops()
     }
 
-    /// The position and address of bystander `index`, if there are that many.
+    /// The position and address of the one at `index`, if there are that many.
     #[inline]
     pub fn get(&self, index: usize) -> Option<(usize, Address)> {
         Some((*self.positions.get(index)?, self.records.view().tags[index].to))

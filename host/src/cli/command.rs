@@ -1,0 +1,74 @@
+//! The commands. The doc comments here are the text of `--help`.
+
+use clap::{Parser, Subcommand};
+
+use super::args::{CatalogArgs, PipelineArgs, PluginCommand, PreviewArgs, RunArgs, TestArgs};
+
+const EXAMPLES: &str = "\
+Examples:
+  unspool run -e 'split-record key=items' orders.jsonl
+  unspool run -m pipeline.yaml --dead-letter failed.jsonl -o out.jsonl.gz logs/
+  unspool preview -e 'unroll field=Records into=.' trail.json.gz
+  unspool plugin show unroll
+
+Exit status: 0 done; 1 stopped by a record, a plugin or I/O; 2 a bad command line, manifest or plugin.";
+
+const RUN_EXAMPLES: &str = "\
+Examples:
+  One record per item, with all other fields:
+    unspool run -e 'split-record key=items' orders.jsonl
+  Lift the items out of an envelope, and keep one of its fields:
+    unspool run -e 'unroll field=logEvents into=. keep_parent_fields=[logGroup]' batch.json.gz
+  Stream a document of any size:
+    unspool run --items features -e 'drop condition=properties.mag < 4' quakes.geojson
+  Set failed records aside, and try them again once the pipeline is mended:
+    unspool run -m pipeline.yaml --dead-letter failed.jsonl -o out.jsonl logs/
+    unspool run -m pipeline.yaml --replay failed.jsonl --dead-letter still-failed.jsonl";
+
+/// Reshape JSON records through sandboxed WebAssembly plugins
+#[derive(Parser)]
+#[command(name = "unspool", version, after_help = EXAMPLES)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Run records through a pipeline, and write JSON Lines
+    #[command(after_help = RUN_EXAMPLES)]
+    Run(RunArgs),
+    /// Load and configure a pipeline, and read no data
+    #[command(after_help = "Example:\n  unspool check -m pipeline.yaml --print")]
+    Check {
+        /// Print the plan as a manifest, with aliases and other tools' forms made native
+        #[arg(long)]
+        print: bool,
+        #[command(flatten)]
+        pipeline: PipelineArgs,
+    },
+    /// Show the first few records as they leave each step
+    #[command(
+        after_help = "Example:\n  unspool preview -e 'unroll field=matches into=.' -e 'split-record key=goals' cup.json"
+    )]
+    Preview(PreviewArgs),
+    /// Run snapshot tests: folders with pipeline.yaml, input.jsonl and expected.jsonl
+    #[command(after_help = "Examples:\n  unspool test\n  unspool test cases/masks-cards --update")]
+    Test(TestArgs),
+    /// List, inspect, create and build plugins
+    #[command(
+        subcommand,
+        after_help = "Example:\n  unspool plugin new redact && cd redact && unspool plugin build && unspool test"
+    )]
+    Plugin(PluginCommand),
+    /// Serve a pipeline over HTTP and, with --nats, as a JetStream worker
+    #[cfg(feature = "http")]
+    #[command(after_help = super::serve::EXAMPLES)]
+    Serve(Box<super::serve::ServeArgs>),
+    /// Print a JSON Schema of the manifest, for editors
+    #[command(after_help = "Example:\n  unspool schema --plugin-dir plugins > unspool.schema.json")]
+    Schema(CatalogArgs),
+    /// Print a completion script for a shell
+    #[command(after_help = "Example:\n  source <(unspool completions bash)")]
+    Completions { shell: clap_complete::Shell },
+}
