@@ -10,7 +10,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import chdb.session
+import chdb.session  # type: ignore[import-not-found, unused-ignore]
 import duckdb
 import polars as pl
 from jobs import Job
@@ -18,7 +18,7 @@ from jobs import Job
 Task = Callable[[], object]
 
 
-CLICKHOUSE: Any = chdb.session.Session()  # type: ignore[no-untyped-call]
+CLICKHOUSE: Any = chdb.session.Session()  # type: ignore[no-untyped-call, unused-ignore]
 # Left to itself, it would allow for nulls, take timestamps for dates, and write numbers and slashes differently.
 for setting in (
     "schema_inference_make_columns_nullable",

@@ -31,7 +31,7 @@ fn each_message_is_processed_on_its_own_and_none_can_block_the_rest() {
     assert_eq!(
         ["processed", "failed"]
             .map(|outcome| worker.client.metric(&format!("unspool_nats_messages_total{{outcome=\"{outcome}\"}}"))),
-        [3.0, 2.0]
+        [4.0, 1.0]
     );
     assert_eq!(worker.client.post(r#"{"p":8}"#).headers["unspool-dead-letters"], "1");
     worker.stop();
@@ -56,7 +56,8 @@ fn each_message_is_processed_on_its_own_and_none_can_block_the_rest() {
 #[test]
 #[ignore = "needs nats-server"]
 fn the_letter_of_a_compressed_message_keeps_its_bytes() {
-    let (broker, message) = (Broker::plain(""), gzip(br#"[{"v":[0]},"#));
+    let too_long = json!({ "v": ["x".repeat(5000)] }).to_string();
+    let (broker, message) = (Broker::plain("max_payload: 4096"), gzip(too_long.as_bytes()));
     broker.publish("in", [&message]);
     let _worker = broker.worker(&[]);
     broker.wait_until_done();
