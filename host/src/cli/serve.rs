@@ -36,9 +36,8 @@ pub struct ServeArgs {
     pipeline: PipelineArgs,
     #[command(flatten)]
     http: serve::HttpSettings,
-    #[cfg(feature = "nats")]
     #[command(flatten)]
-    nats: serve::NatsSettings,
+    broker: serve::BrokerSettings,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -49,8 +48,7 @@ pub enum LogFormat {
 
 pub fn serve(args: ServeArgs) -> Result<(), Exit> {
     let loader = args.pipeline.loader()?;
-    #[cfg(feature = "nats")]
-    let loader = if args.nats.is_on() { loader.with_dead_letters() } else { loader };
+    let loader = if args.broker.names_one() { loader.with_dead_letters() } else { loader };
     let watcher = Watcher::start(loader)?;
     let (stop, stopping) = watch::channel(false);
     signals::handle(Some(watcher.clone()), move |signal| {
@@ -68,10 +66,9 @@ pub fn serve(args: ServeArgs) -> Result<(), Exit> {
     let service = Service::new(watcher, threads, stopping).map_err(Exit::Usage)?;
     runtime.block_on(async {
         let server = serve::HttpServer::bind(args.http).await.map_err(Exit::Usage)?;
-        #[cfg(feature = "nats")]
-        let service = service.connect(args.nats).await.map_err(Exit::Usage)?;
+        let service = service.with_transport(args.broker.connect().await.map_err(Exit::Usage)?);
         // On the runtime's own threads, so that handing a message to a task wakes no other.
-        Ok::<_, Exit>(tokio::spawn(service.run(server)).await.context("the server failed")?)
+        Ok::<_, Exit>(tokio::spawn(serve::run(service, server)).await.context("the server failed")?)
     })?;
     tracing::info!("drained");
     Ok(())

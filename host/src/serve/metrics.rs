@@ -42,7 +42,7 @@ impl Metrics {
         *self.totals.lock().requests.entry(status).or_default() += 1;
     }
 
-    #[cfg(feature = "nats")]
+    #[allow(dead_code, reason = "a build may have no broker")]
     pub fn add_messages(&self, outcome: &'static str, count: u64) {
         *self.totals.lock().messages.entry(outcome).or_default() += count;
     }

@@ -18,7 +18,7 @@ use tokio_io_timeout::TimeoutWriter;
 use tokio_util::sync::CancellationToken;
 
 use super::{HttpSettings, endpoints};
-use crate::serve::Service;
+use crate::serve::service::Service;
 
 const MAX_CONNECTIONS: usize = 4096;
 

@@ -19,8 +19,9 @@ use tokio_util::io::ReaderStream;
 
 use super::HttpSettings;
 use super::refusal::Refusal;
+use crate::serve::metrics;
+use crate::serve::service::{self, Processed, Service};
 use crate::serve::spool::Spool;
-use crate::serve::{self, Processed, Service, metrics};
 use crate::{Error, Input, Outcome};
 
 struct Endpoints {
@@ -40,12 +41,8 @@ pub fn routes(service: Arc<Service>, settings: HttpSettings, token: Option<Strin
 }
 
 async fn health(State(endpoints): State<Arc<Endpoints>>) -> Result<&'static str, Refusal> {
-    #[cfg(feature = "nats")]
-    if let Some(trouble) = endpoints.service.broker.as_ref().and_then(|broker| broker.trouble()) {
-        return Err(Refusal::new(StatusCode::SERVICE_UNAVAILABLE, trouble));
-    }
-    drop(endpoints);
-    Ok("ok\n")
+    let trouble = endpoints.service.transport.as_ref().and_then(|transport| transport.trouble());
+    trouble.map_or(Ok("ok\n"), |trouble| Err(Refusal::new(StatusCode::SERVICE_UNAVAILABLE, trouble)))
 }
 
 async fn show_metrics(State(endpoints): State<Arc<Endpoints>>, headers: HeaderMap) -> Result<Response, Refusal> {
@@ -105,7 +102,7 @@ impl Endpoints {
         let work = self.service.pool.run(move |worker| {
             let (pipeline, input) =
                 (service.watcher.pipeline().current(), Input::bytes("request", &body).at_most(max_body));
-            let mut processed = serve::process(&pipeline, input, worker, max_reply, &is_abandoned);
+            let mut processed = service::process(&pipeline, input, worker, max_reply, &is_abandoned);
             let mut are_filed = processed.letters.len() == 0;
             if processed.outcome.result.is_ok() && !are_filed {
                 processed.outcome.result = service
@@ -159,14 +156,11 @@ impl Endpoints {
 
     /// With no file, dead letters are only possible because there is a broker.
     async fn publish_letters(&self, letters: Spool) -> Result<(), Refusal> {
-        #[cfg(feature = "nats")]
-        if let Some(broker) = &self.service.broker {
-            return broker
-                .publish_letters(letters)
-                .await
-                .map_err(|error| Refusal::internal(format!("cannot publish dead letters: {error:#}")));
-        }
-        Err(Refusal::internal(format!("{} bytes of dead letters have nowhere to go", letters.len())))
+        let Some(transport) = &self.service.transport else {
+            return Err(Refusal::internal(format!("{} bytes of dead letters have nowhere to go", letters.len())));
+        };
+        let published = transport.publish_letters(letters).await;
+        published.map_err(|error| Refusal::internal(format!("cannot publish dead letters: {error:#}")))
     }
 
     fn refuse(&self, error: Error) -> Refusal {

@@ -1,16 +1,14 @@
 //! The broker as a worker uses it, once all that the delivery guarantee depends on has been checked.
 
 use anyhow::{Context, Result, ensure};
-use async_nats::connection::State;
 use async_nats::{Client, ConnectOptions, jetstream};
 
 use super::consumer::Consumer;
 use super::outlet::{Order, Outlet};
 use super::permissions::{self, Violations};
-use super::retry::{Retry, Stall};
+use super::retry::Stall;
 use super::storage::Storage;
 use super::{NatsSettings, connection};
-use crate::serve::spool::Spool;
 
 pub struct Broker {
     pub(super) client: Client,
@@ -66,22 +64,5 @@ impl Broker {
             publishing: Stall::new("publish"),
             acknowledging: Stall::new("acknowledge"),
         })
-    }
-
-    /// What keeps it from working now, if anything does.
-    pub fn trouble(&self) -> Option<&'static str> {
-        [
-            (self.client.connection_state() != State::Connected, "the broker is out of reach; reconnecting"),
-            (!self.consumer.is_usable(), "the consumer is gone or cannot be used; the log says why"),
-            (self.publishing.is_on(), "the worker cannot publish; the log says why"),
-            (self.acknowledging.is_on(), "the worker cannot acknowledge messages; the log says why"),
-        ]
-        .into_iter()
-        .find_map(|(applies, trouble)| applies.then_some(trouble))
-    }
-
-    /// For the dead letters of an HTTP request, which has no identity to derive ids from. They get one attempt.
-    pub async fn publish_letters(&self, letters: Spool) -> Result<()> {
-        self.dead_letters.publish(letters, None, Order::Any, &mut Retry::never()).await
     }
 }

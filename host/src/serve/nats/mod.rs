@@ -16,8 +16,9 @@ mod pull;
 mod retry;
 mod settings;
 mod storage;
+mod transport;
 mod worker;
 
-pub use broker::Broker;
+use broker::Broker;
 pub use settings::NatsSettings;
-pub use worker::consume;
+pub use transport::connect;

@@ -7,8 +7,8 @@ use async_nats::jetstream::Message;
 
 use super::Broker;
 use crate::failure::{INPUT_STEP, Payload};
+use crate::serve::service::{self, Processed, Service};
 use crate::serve::spool::Spool;
-use crate::serve::{self, Processed, Service};
 use crate::{Error, Failure, Input, Pipeline, Worker};
 
 /// All that is to be published for one message.
@@ -38,7 +38,7 @@ pub fn prepare(
     );
     let input = Input::bytes(&name, &message.payload).at_most(broker.max_expansion);
     let Processed { mut records, letters, outcome } =
-        serve::process(pipeline, input, worker, broker.max_expansion, &AtomicBool::new(false));
+        service::process(pipeline, input, worker, broker.max_expansion, &AtomicBool::new(false));
     service.metrics.add_run(outcome.report);
 
     let too_much =

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Error, Result};
 use parking_lot::Mutex;
 
-use crate::serve::Service;
+use crate::serve::service::Service;
 
 pub const RETRY_DELAY: Duration = Duration::from_millis(500);
 

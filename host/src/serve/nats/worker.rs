@@ -18,7 +18,7 @@ use super::pending::{Delivery, Pending};
 use super::prepare::{Prepared, prepare};
 use super::pull::Puller;
 use super::retry::Retry;
-use crate::serve::Service;
+use crate::serve::service::Service;
 
 /// Messages go to the pool in groups of up to this many, since a handover costs more than a small one.
 const GROUP: usize = 64;
@@ -33,15 +33,13 @@ struct Published {
     failed_whole: bool,
 }
 
-/// Works until the service stops, and then finishes the messages that it has started on.
-pub async fn consume(service: &Arc<Service>) {
-    let Some(broker) = &service.broker else { return };
+pub async fn consume(service: &Arc<Service>, broker: &Arc<Broker>) {
     let pending = Pending::default();
     let work = async {
         let ((sender, mut queue), mut in_hand) = (mpsc::unbounded_channel(), JoinSet::new());
         tokio::select! {
             never = Puller::new(broker, &pending, sender).run() => match never {},
-            () = start_groups(service, &mut queue, &mut in_hand) => {}
+            () = start_groups(service, broker, &mut queue, &mut in_hand) => {}
             () = service.stopped() => {}
         }
         // If the server is out of reach, it delivers them again after the ack wait.
@@ -54,7 +52,12 @@ pub async fn consume(service: &Arc<Service>) {
     }
 }
 
-async fn start_groups(service: &Arc<Service>, queue: &mut UnboundedReceiver<Delivery>, in_hand: &mut JoinSet<()>) {
+async fn start_groups(
+    service: &Arc<Service>,
+    broker: &Arc<Broker>,
+    queue: &mut UnboundedReceiver<Delivery>,
+    in_hand: &mut JoinSet<()>,
+) {
     loop {
         if in_hand.len() >= GROUPS_IN_HAND {
             in_hand.join_next().await;
@@ -63,7 +66,7 @@ async fn start_groups(service: &Arc<Service>, queue: &mut UnboundedReceiver<Deli
         if queue.recv_many(&mut group, GROUP).await == 0 {
             return;
         }
-        in_hand.spawn(handle(service.clone(), group));
+        in_hand.spawn(handle(service.clone(), broker.clone(), group));
     }
 }
 
@@ -76,21 +79,20 @@ async fn give_back(client: &Client, mut queue: UnboundedReceiver<Delivery>) -> R
 }
 
 /// Each message is acknowledged when its own output is stored, whatever becomes of the rest of its group.
-async fn handle(service: Arc<Service>, group: Vec<Delivery>) {
-    let Some(broker) = &service.broker else { return };
+async fn handle(service: Arc<Service>, broker: Arc<Broker>, group: Vec<Delivery>) {
     let count = group.len();
-    let group = match prepare_group(&service, group).await {
+    let group = match prepare_group(&service, broker.clone(), group).await {
         Ok(group) => group,
         Err(error) => return tracing::error!("{count} messages are left to be delivered again: {error:#}"),
     };
     group
         .into_iter()
-        .map(|(delivery, prepared)| publish(&service, broker, delivery, prepared))
+        .map(|(delivery, prepared)| publish(&service, &broker, delivery, prepared))
         .collect::<FuturesUnordered<_>>()
         .filter_map(|result| ready(result.inspect_err(log_unfinished).ok()))
         .ready_chunks(GROUP)
         .for_each_concurrent(None, async |messages| {
-            acknowledge(&service, broker, &messages).await.inspect_err(log_unfinished).ok();
+            acknowledge(&service, &broker, &messages).await.inspect_err(log_unfinished).ok();
         })
         .await;
 }
@@ -99,13 +101,16 @@ fn log_unfinished(error: &anyhow::Error) {
     tracing::warn!("a message is left to be delivered again: {error:#}");
 }
 
-async fn prepare_group(service: &Arc<Service>, group: Vec<Delivery>) -> Result<Vec<(Delivery, Prepared)>> {
+async fn prepare_group(
+    service: &Arc<Service>,
+    broker: Arc<Broker>,
+    group: Vec<Delivery>,
+) -> Result<Vec<(Delivery, Prepared)>> {
     let shared = service.clone();
     let work = service.pool.run(move |worker| {
-        let (pipeline, broker) =
-            (shared.watcher.pipeline().current(), shared.broker.as_ref().expect("it is consuming"));
+        let pipeline = shared.watcher.pipeline().current();
         let with_output = |delivery: Delivery| {
-            prepare(&shared, broker, &pipeline, &delivery.message, worker).map(|prepared| (delivery, prepared))
+            prepare(&shared, &broker, &pipeline, &delivery.message, worker).map(|prepared| (delivery, prepared))
         };
         group.into_iter().map(with_output).collect()
     });

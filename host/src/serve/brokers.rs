@@ -1,0 +1,31 @@
+//! The brokers that this build can work for. Each has a feature, a folder, and its lines here.
+
+use std::sync::Arc;
+
+use super::service::Transport;
+
+#[derive(clap::Args)]
+pub struct BrokerSettings {
+    #[cfg(feature = "nats")]
+    #[command(flatten)]
+    nats: super::nats::NatsSettings,
+}
+
+impl BrokerSettings {
+    /// Whether they name a broker, which then takes dead letters.
+    pub fn names_one(&self) -> bool {
+        #[cfg(feature = "nats")]
+        if self.nats.is_on() {
+            return true;
+        }
+        false
+    }
+
+    pub async fn connect(self) -> anyhow::Result<Option<Arc<dyn Transport>>> {
+        #[cfg(feature = "nats")]
+        if let Some(transport) = super::nats::connect(self.nats).await? {
+            return Ok(Some(transport));
+        }
+        Ok(None)
+    }
+}
