@@ -43,7 +43,8 @@ pub fn run(args: RunArgs) -> Result<(), Exit> {
         );
         return Err(Exit::usage(message));
     }
-    if args.replay.is_some() && output_path.is_some_and(|path| files.include(identity_of(path))) {
+    let replaced_input = output_path.filter(|path| files.include(identity_of(path)));
+    if args.replay.is_some() && replaced_input.is_some() {
         return Err(Exit::usage("the output would replace the letters being replayed; write to another file"));
     }
     let mut output = match output_path {
@@ -82,7 +83,6 @@ pub fn run(args: RunArgs) -> Result<(), Exit> {
     let result = result
         .and_then(|()| letters.as_mut().map_or(Ok(()), Write::flush).map_err(Error::DeadLetters))
         .and_then(|()| if interruption.is_raised.load(Relaxed) { Err(Error::Cancelled) } else { Ok(()) });
-    let replaced_input = output_path.filter(|path| files.include(identity_of(path)));
     let loss = replaced_input.zip(unmeant_loss(&report));
     let result = match result {
         Ok(()) if loss.is_none() => output.commit().map_err(Error::Output),

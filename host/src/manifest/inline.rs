@@ -119,12 +119,8 @@ fn expression_entries(text: &str) -> Option<Vec<[Range<usize>; 2]>> {
 
 /// Where `wanted` stands outside quotes, brackets and parentheses.
 fn outermost(text: &str, wanted: char) -> impl Iterator<Item = usize> {
-    let (mut protected_until, mut parentheses) = (0, 0);
-    text.char_indices().filter_map(move |(at, character)| {
-        if at < protected_until {
-            return None;
-        }
-        protected_until = at + group_length(&text[at..]).unwrap_or(0);
+    let mut parentheses = 0;
+    unprotected(text).filter_map(move |(at, character)| {
         parentheses += i32::from(character == '(') - i32::from(character == ')');
         (character == wanted && parentheses == 0).then_some(at)
     })
@@ -134,18 +130,26 @@ fn stray(word: &Node) -> LoadError {
     word.unexpected("`name=value`").help("put a value that has spaces in quotes")
 }
 
-/// Splits at whitespace that is outside quotes and brackets. One that is never closed is a plain character.
-fn words(text: &str) -> Vec<Range<usize>> {
-    let (mut words, mut start, mut protected_until) = (Vec::new(), None, 0);
-    for (at, character) in text.char_indices() {
-        if at < protected_until {
-            continue;
+/// The characters outside quotes and brackets, and the one that opens each. One that is never closed is plain.
+fn unprotected(text: &str) -> impl Iterator<Item = (usize, char)> {
+    let mut protected_until = 0;
+    text.char_indices().filter(move |&(at, _)| {
+        let is_outside = at >= protected_until;
+        if is_outside {
+            protected_until = at + group_length(&text[at..]).unwrap_or(0);
         }
+        is_outside
+    })
+}
+
+/// Splits at whitespace that is outside quotes and brackets.
+fn words(text: &str) -> Vec<Range<usize>> {
+    let (mut words, mut start) = (Vec::new(), None);
+    for (at, character) in unprotected(text) {
         if character.is_whitespace() {
             words.extend(start.take().map(|start| start..at));
         } else {
             start.get_or_insert(at);
-            protected_until = at + group_length(&text[at..]).unwrap_or(0);
         }
     }
     words.extend(start.map(|start| start..text.len()));
