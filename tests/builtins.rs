@@ -10,7 +10,7 @@ use crate::support::repository;
 
 #[test]
 fn are_built_from_the_sources_as_they_stand() {
-    let recorded = fs::read_to_string(repository().join("host/builtins/sources.sha256")).unwrap();
+    let recorded = fs::read_to_string(repository().join("host/engine/builtins/sources.sha256")).unwrap();
     let recorded: BTreeMap<_, _> =
         recorded.lines().map(|line| (line[66..].to_owned(), line[..64].to_owned())).collect();
     let mut current = BTreeMap::new();

@@ -8,6 +8,7 @@ mod commands;
 mod containment;
 mod dead_letters;
 mod docs;
+mod engine;
 mod expressions;
 mod files;
 #[cfg(feature = "http")]
@@ -22,5 +23,6 @@ mod properties;
 mod reload;
 mod replacing;
 mod resources;
+mod structure;
 mod support;
 mod unmatched;

@@ -18,43 +18,20 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! What plugins log goes to [`tracing`]. The features `http` and `nats`, on by default, serve only the
+//! A program that loads many pipelines keeps an [`Engine`], builds or changes them as a [`manifest::Manifest`], and reads
+//! their errors as [`Diagnostic`]s. [`Run::batches`] gives results as they are asked for.
+//!
+//! What plugins log goes to the `tracing` crate. The features `cli`, `http` and `nats`, on by default, serve only the
 //! binary; a library user can turn them off.
 
-mod address_space;
-mod atomic_file;
-mod batch;
+#[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
-mod error;
-mod expression;
-mod failure;
-mod input;
-mod limits;
-mod log;
-mod manifest;
-mod output;
-mod pipeline;
-mod plugin;
-mod printable;
-mod reload;
-mod report;
-#[cfg(feature = "http")]
-mod serve;
-mod shape;
-mod sink;
-mod stamp;
-mod step;
-mod suggestion;
-mod unix;
-mod unmatched;
 
-pub use error::Error;
-pub use expression::Function;
-pub use failure::{Failure, OnError};
-pub use input::{Format, Input, InputSettings};
-pub use manifest::{LoadError, Loader, Property, StepType};
-pub use pipeline::{LivePipeline, Outcome, Pipeline, PluginUse, Run, Worker};
-pub use reload::Watcher;
-pub use report::{Reasons, Report, StepReport};
-pub use unmatched::UnmatchedPath;
+#[doc(inline)]
+pub use unspool_engine::{
+    Batches, Block, Canceller, Code, Diagnostic, Encoder, Engine, Error, Failure, Format, Function, Input,
+    InputSettings, LivePipeline, LoadError, Loader, OnError, Outcome, Pipeline, PluginUse, Pool, Position, Preview,
+    PreviewSettings, Property, Pulled, Reasons, RecordBuf, RecordSink, Records, Report, Run, Span, StepReport,
+    StepType, UnmatchedPath, Watcher, Worker, manifest,
+};

@@ -1,7 +1,6 @@
 use std::io;
 
 use crate::span::Span;
-use crate::{Json, Value};
 
 /// Most spans are short, and one fixed-size move of this many bytes beats a call to `memcpy`.
 const STRIDE: usize = 64;
@@ -18,19 +17,6 @@ pub struct Buffer {
 impl Buffer {
     pub(crate) fn with_capacity(bytes: usize) -> Self {
         Self { room: vec![0; bytes + LONG_STRIDE], len: 0 }
-    }
-
-    /// A buffer that holds `value`, to copy from later.
-    pub fn of(value: impl Json) -> Self {
-        let mut buffer = Self::default();
-        buffer.write(value);
-        buffer
-    }
-
-    /// Appends a value.
-    #[inline(always)]
-    pub fn write(&mut self, value: impl Json) {
-        value.write_to(self);
     }
 
     /// Appends one byte as it is.
@@ -118,20 +104,6 @@ impl Buffer {
         }
     }
 
-    /// Replaces the contents with `value`, and views it.
-    #[inline(always)]
-    pub fn load(&mut self, value: impl Json) -> Value<'_> {
-        self.clear();
-        self.write(value);
-        self.value()
-    }
-
-    /// Views the contents, which must be one compact JSON value.
-    #[inline]
-    pub fn value(&self) -> Value<'_> {
-        Value(self.span())
-    }
-
     #[inline]
     pub(crate) fn span(&self) -> Span<'_> {
         Span::new(&self.room, self.len)
@@ -192,5 +164,23 @@ impl io::Write for Buffer {
 
     fn flush(&mut self) -> io::Result<()> {
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_copy_that_overshoots_shows_only_its_own_bytes() {
+        let source: Vec<u8> = (0..600).map(|at| (at % 251) as u8).collect();
+        for (len, behind, room) in (0..300).flat_map(|len| [(len, 0, 0), (len, 300, 0), (len, 1, 700), (len, 300, 700)])
+        {
+            let mut buffer = Buffer::with_capacity(room);
+            buffer.push(b'<');
+            buffer.copy(Span::new(&source[..len + behind], len));
+            buffer.push(b'>');
+            assert_eq!(buffer.bytes(), [b"<", &source[..len], b">"].concat());
+        }
     }
 }

@@ -10,6 +10,29 @@ pub trait Json {
     fn write_to(self, out: &mut Buffer);
 }
 
+impl Buffer {
+    /// A buffer that holds `value`, to copy from later.
+    pub fn of(value: impl Json) -> Self {
+        let mut buffer = Self::default();
+        buffer.write(value);
+        buffer
+    }
+
+    /// Appends a value.
+    #[inline(always)]
+    pub fn write(&mut self, value: impl Json) {
+        value.write_to(self);
+    }
+
+    /// Replaces the contents with `value`, and views it.
+    #[inline(always)]
+    pub fn load(&mut self, value: impl Json) -> Value<'_> {
+        self.clear();
+        self.write(value);
+        self.value()
+    }
+}
+
 /// A value that a function writes piece by piece.
 #[inline(always)]
 pub fn from_fn(write: impl FnOnce(&mut Buffer)) -> impl Json {

@@ -181,3 +181,43 @@ impl<'a> Output<'a> {
         self.current_start = 0;
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The origins and `finished` of each call to `emit`.
+    impl Host for Vec<(Vec<u32>, u32)> {
+        fn emit(&mut self, records: Records, origins: &[u32], finished: u32) {
+            assert_eq!((records.len(), records.start(records.len())), (origins.len(), records.data.len()));
+            self.push((origins.to_vec(), finished));
+        }
+
+        fn remark(&mut self, _: u32, _: Remark, _: &str) {}
+
+        fn log(&mut self, _: Level, _: &str) {}
+    }
+
+    /// Each record emits strings of these sizes, and then passes or fails.
+    fn calls(records: &[(&[usize], bool)]) -> Vec<(Vec<u32>, u32)> {
+        let mut calls = Vec::new();
+        let mut out = Output::new(&mut calls, Gathered::default());
+        for &(sizes, passes) in records {
+            sizes.iter().for_each(|&size| out.emit(&"x".repeat(size)));
+            out.end_record(if passes { Ok(()) } else { Err("bad".into()) });
+        }
+        out.finish();
+        calls
+    }
+
+    #[test]
+    fn a_failure_takes_back_only_its_own_output() {
+        assert_eq!(calls(&[(&[1, 1], true), (&[1, HANDOVER], false), (&[1], true)]), [(vec![0, 0, 2], 3)]);
+    }
+
+    #[test]
+    fn a_record_that_is_partly_out_is_finished_before_the_next_begins() {
+        let calls = calls(&[(&[1], true), (&[HELD_PER_RECORD, 1], true), (&[1], true)]);
+        assert_eq!(calls, [(vec![0, 1], 1), (vec![1], 2), (vec![2], 3)]);
+    }
+}

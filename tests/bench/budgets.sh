@@ -42,7 +42,7 @@ one_record 1_000_000
 peak "refusing a record of 1 GB" -e "$step" -o /dev/null large || true
 rm large
 
-python3 - "$unspool" "$step" "$PYTHONPATH/../../host/builtins" <<'PYTHON'
+python3 - "$unspool" "$step" "$PYTHONPATH/../../host/engine/builtins" <<'PYTHON'
 import os, shutil, subprocess, sys, time
 run = subprocess.Popen([sys.argv[1], "run", "-e", sys.argv[2]], stdin=-1, stdout=-1, bufsize=0)
 waits = []

@@ -47,7 +47,7 @@ def with_unspool(binary: Path, job: Job, source: Path, target: Path) -> Task:
     kind, _, options = job.steps[0].partition(" ")
     steps, flags, plugin = job.steps, ["--items", "rows"] * (job.form == "document"), target.with_name("plugin")
     if job.way == "third-party":
-        steps = [f"{REPOSITORY}/host/builtins/{kind}.wasm {options}"]
+        steps = [f"{REPOSITORY}/host/engine/builtins/{kind}.wasm {options}"]
     elif job.way == "native":
         call("plugin", "build", "--native", REPOSITORY / "plugins" / kind, "-o", plugin)
         steps, flags = [f"{plugin} {options}"], ["--allow-native"]

@@ -34,7 +34,7 @@ pub fn mischief() -> Vec<u8> {
 }
 
 pub fn builtin(name: &str) -> Vec<u8> {
-    fs::read(repository().join(format!("host/builtins/{name}.wasm"))).unwrap()
+    fs::read(repository().join(format!("host/engine/builtins/{name}.wasm"))).unwrap()
 }
 
 #[track_caller]

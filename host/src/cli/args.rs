@@ -5,17 +5,34 @@ use std::path::PathBuf;
 
 use clap::{Args, Subcommand, ValueEnum};
 
-use super::Exit;
+use super::choice::choice;
+use super::exit::Exit;
+use super::input_args::InputArgs;
 use crate::{InputSettings, Loader, OnError};
+
+const POLICIES: &[(OnError, &str, &str)] = &[
+    (OnError::Stop, "stop", "End the run; all that came before the record is written"),
+    (OnError::DeadLetter, "dead-letter", "Write it to the dead letters, and carry on"),
+    (OnError::Discard, "discard", "Count it, and carry on"),
+];
 
 #[derive(Subcommand)]
 pub enum PluginCommand {
     /// List every step type
-    List(CatalogArgs),
+    List {
+        /// Print each as a line of JSON, as `plugin show --json` does
+        #[arg(long)]
+        json: bool,
+        #[command(flatten)]
+        catalog: CatalogArgs,
+    },
     /// Show a step type's options
     Show {
         /// A step type, or the path of a plugin file
         name: String,
+        /// Print it as JSON, with the JSON Schema of its options
+        #[arg(long)]
+        json: bool,
         #[command(flatten)]
         catalog: CatalogArgs,
     },
@@ -93,17 +110,18 @@ pub struct PipelineArgs {
     #[arg(long, value_name = "FILE")]
     dead_letter: Option<PathBuf>,
     /// What becomes of a failed record [default: dead-letter if there is a file, otherwise stop]
-    #[arg(long, value_name = "POLICY")]
+    #[arg(long, value_name = "POLICY", value_parser = choice(POLICIES))]
     on_error: Option<OnError>,
     #[command(flatten)]
     catalog: CatalogArgs,
     #[command(flatten)]
-    input: InputSettings,
+    input: InputArgs,
 }
 
 impl PipelineArgs {
     pub fn loader(&self) -> Result<Loader, Exit> {
-        if self.catalog.manifest.is_none() && self.steps.is_empty() && self.input == InputSettings::default() {
+        if self.catalog.manifest.is_none() && self.steps.is_empty() && self.input.settings() == InputSettings::default()
+        {
             return Err(Exit::usage(
                 "no pipeline is given: pass `-m pipeline.yaml`, or steps such as `-e 'unroll field=items'`",
             ));
@@ -112,8 +130,11 @@ impl PipelineArgs {
     }
 
     pub fn loader_of_any_length(&self) -> Loader {
-        let loader =
-            self.steps.iter().fold(self.catalog.loader(), |loader, step| loader.step(step)).input(self.input.clone());
+        let loader = self
+            .steps
+            .iter()
+            .fold(self.catalog.loader(), |loader, step| loader.step(step))
+            .input(self.input.settings());
         let loader = self.on_error.into_iter().fold(loader, Loader::on_error);
         self.dead_letter.iter().fold(loader, Loader::dead_letter_file)
     }
@@ -136,14 +157,20 @@ pub struct RunArgs {
     /// How many threads to use; the output is the same [default: one for each core]
     #[arg(long, value_name = "N", value_parser = thread_count)]
     pub threads: Option<NonZeroUsize>,
-    /// Print each step's counts and time at the end
-    #[arg(long)]
-    pub stats: bool,
+    /// Print each step's counts and time at the end; `--stats=json` prints them as one line, in place of the closing line
+    #[arg(long, value_name = "FORMAT", num_args = 0..=1, require_equals = true, default_missing_value = "table")]
+    pub stats: Option<StatsFormat>,
     /// Say nothing but errors: no progress bar, plugin log or closing line
     #[arg(short, long)]
     pub quiet: bool,
     #[command(flatten)]
     pub pipeline: PipelineArgs,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum StatsFormat {
+    Table,
+    Json,
 }
 
 pub fn thread_count(text: &str) -> Result<NonZeroUsize, &'static str> {

@@ -3,6 +3,7 @@
 use clap::{Parser, Subcommand};
 
 use super::args::{CatalogArgs, PipelineArgs, PluginCommand, PreviewArgs, RunArgs, TestArgs};
+use super::serve::ServeCommand;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -44,6 +45,9 @@ pub enum Command {
         /// Print the plan as a manifest, with aliases and other tools' forms made native
         #[arg(long)]
         print: bool,
+        /// Print each error as a line of JSON, with its code, message, help and span; nothing if there is none
+        #[arg(long, conflicts_with = "print")]
+        json: bool,
         #[command(flatten)]
         pipeline: PipelineArgs,
     },
@@ -61,10 +65,8 @@ pub enum Command {
         after_help = "Example:\n  unspool plugin new redact && cd redact && unspool plugin build && unspool test"
     )]
     Plugin(PluginCommand),
-    /// Serve a pipeline over HTTP and, with --nats, as a JetStream worker
-    #[cfg(feature = "http")]
-    #[command(after_help = super::serve::EXAMPLES)]
-    Serve(Box<super::serve::ServeArgs>),
+    #[command(flatten)]
+    Serve(ServeCommand),
     /// Print a JSON Schema of the manifest, for editors
     #[command(after_help = "Example:\n  unspool schema --plugin-dir plugins > unspool.schema.json")]
     Schema(CatalogArgs),

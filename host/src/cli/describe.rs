@@ -2,9 +2,12 @@
 
 use std::io::{self, Write};
 
-use super::{Exit, summary};
-use crate::printable::Printable;
-use crate::{Loader, Pipeline, StepType};
+use serde_json::json;
+
+use super::exit::Exit;
+use super::summary;
+use crate::{Engine, Loader, Pipeline, StepType};
+use unspool_engine::Printable;
 
 pub fn check(pipeline: &Pipeline, print: bool) -> Result<(), Exit> {
     let mut out = io::stdout().lock();
@@ -16,6 +19,13 @@ pub fn check(pipeline: &Pipeline, print: bool) -> Result<(), Exit> {
         writeln!(out, "  {}", heading(id, kind, comment))?;
     }
     Ok(())
+}
+
+pub fn check_as_json(loader: &Loader) -> Result<(), Exit> {
+    let errors = Engine::shared().check(loader);
+    // The status must tell of errors even if no one reads them.
+    errors.iter().try_for_each(|error| writeln!(io::stdout(), "{}", json!(error))).ok();
+    if errors.is_empty() { Ok(()) } else { Err(Exit::Invalid) }
 }
 
 fn heading(id: &str, kind: &str, comment: Option<&str>) -> String {
@@ -32,8 +42,11 @@ fn step_types(loader: &Loader) -> Result<Vec<StepType>, Exit> {
         .collect())
 }
 
-pub fn list(loader: &Loader) -> Result<(), Exit> {
+pub fn list(loader: &Loader, as_json: bool) -> Result<(), Exit> {
     let types = step_types(loader)?;
+    if as_json {
+        return types.iter().try_for_each(|kind| show(kind, true));
+    }
     let width = types.iter().map(|kind| kind.name.chars().count()).max().unwrap_or(0);
     for kind in types {
         let file = kind.path.map(|path| format!(" ({})", path.display())).unwrap_or_default();
@@ -42,7 +55,20 @@ pub fn list(loader: &Loader) -> Result<(), Exit> {
     Ok(())
 }
 
-pub fn show(kind: &StepType) -> Result<(), Exit> {
+pub fn show(kind: &StepType, as_json: bool) -> Result<(), Exit> {
+    if as_json {
+        let (version, sha256) = kind.build.clone().unzip();
+        let shown = json!({
+            "name": kind.name,
+            "summary": kind.summary,
+            "version": version,
+            "sha256": sha256,
+            "path": kind.path.as_ref().map(|path| path.to_string_lossy()),
+            "every_record": kind.every_record,
+            "schema": kind.schema,
+        });
+        return Ok(writeln!(io::stdout(), "{shown}")?);
+    }
     let mut lines = vec![format!("{}: {}", kind.name, kind.summary)];
     lines.push(match (&kind.build, &kind.path) {
         (Some((version, sha256)), Some(path)) => format!("version {version}, {}, sha256 {sha256}", path.display()),

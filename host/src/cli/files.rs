@@ -8,10 +8,10 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
-use super::Exit;
+use super::exit::Exit;
 use crate::Input;
-use crate::printable::Printable;
-use crate::unix::identity;
+use unspool_engine::Printable;
+use unspool_engine::output::identity;
 
 pub struct InputFiles {
     pub inputs: Vec<Input<'static>>,
@@ -86,7 +86,7 @@ pub fn identity_of(path: &Path) -> Option<(u64, u64)> {
 /// Whether two paths name one regular file, or would once it is made.
 pub fn is_same_file(a: &Path, b: &Path) -> bool {
     let would_be = |path: &Path| {
-        let absolute = std::path::absolute(crate::output::follow_links(path)).ok()?;
+        let absolute = std::path::absolute(unspool_engine::output::follow_links(path)).ok()?;
         Some(absolute.parent()?.canonicalize().ok()?.join(absolute.file_name()?))
     };
     match (a.exists(), b.exists()) {

@@ -10,8 +10,9 @@ use anyhow::{Context, Result, anyhow, bail};
 use serde_json::Value as Json;
 
 use super::args::{BuildArgs, Language};
+use super::exit::Exit;
+use super::logging;
 use super::plugin_new::write_template;
-use super::{Exit, logging};
 
 const WASM_TARGET: &str = "wasm32-unknown-unknown";
 const GET_RUST: &str = "install Rust with `curl --proto '=https' --tlsv1.2 -sSf https://sh.rustup.rs | sh`";
@@ -29,7 +30,7 @@ pub fn build(args: &BuildArgs) -> Result<(), Exit> {
     };
     let extension = if args.native { env::consts::DLL_EXTENSION } else { "wasm" };
     let path = args.output.clone().unwrap_or_else(|| args.dir.join(format!("{}.{extension}", package.name)));
-    replace(&path, &bytes).with_context(|| format!("cannot write {}", path.display()))?;
+    unspool_engine::output::replace_file(&path, &bytes).with_context(|| format!("cannot write {}", path.display()))?;
     logging::say(&format!("Built {} ({})", path.display(), bytesize::ByteSize(bytes.len() as u64)));
     Ok(())
 }
@@ -177,11 +178,4 @@ fn run(command: &mut Command, remedy: &str) -> Result<String> {
         bail!("`{tool}` failed; its messages are above");
     }
     Ok(String::from_utf8_lossy(&output.stdout).into_owned())
-}
-
-/// By rename, so that a pipeline watching the file never sees half of it.
-fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let mut file = crate::output::OutputFile::create(path, crate::output::Compression::None)?;
-    file.sink().write_lines(bytes)?;
-    file.commit()
 }

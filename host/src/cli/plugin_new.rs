@@ -7,7 +7,8 @@ use anyhow::Context;
 use include_dir::{Dir, DirEntry, include_dir};
 
 use super::args::Language;
-use super::{Exit, logging};
+use super::exit::Exit;
+use super::logging;
 
 /// One folder for each language, and `common`. A `.in` ending keeps a file from being taken for this
 /// project's own; `unspool-sdk` holds links to the SDK, so that authors need nothing unpublished.

@@ -5,10 +5,11 @@ use std::io::{self, Write};
 use anstyle::{AnsiColor, Style};
 
 use super::args::PreviewArgs;
+use super::exit::Exit;
 use super::files::InputFiles;
-use super::{Exit, summary};
-use crate::printable::Printable;
-use crate::{Error, Outcome, StepReport};
+use super::summary;
+use crate::{Engine, Error, Outcome, Preview, PreviewSettings, StepReport};
+use unspool_engine::Printable;
 
 /// How many characters of a record are shown without `--full`.
 const WIDTH: usize = 400;
@@ -21,15 +22,12 @@ const STRING: Style = AnsiColor::Green.on_default();
 const SCALAR: Style = AnsiColor::Magenta.on_default();
 
 pub fn preview(args: PreviewArgs) -> Result<(), Exit> {
-    // Failures are shown under their steps, and no dead-letter file is touched.
-    let pipeline = args.pipeline.loader_of_any_length().with_dead_letters().load()?;
-    let inputs = InputFiles::list(&args.files)?.inputs;
-    let Outcome { report, result } = pipeline
-        .run(inputs)
-        .first(args.read)
-        .samples(args.show)
-        .dead_letters(&mut io::sink())
-        .write_to(&mut io::sink());
+    let settings = PreviewSettings { read: args.read, samples: args.show, cancel_on: None };
+    let Preview { pipeline, outcome: Outcome { report, result }, .. } = Engine::shared().preview(
+        &args.pipeline.loader_of_any_length(),
+        InputFiles::list(&args.files)?.inputs,
+        settings,
+    )?;
 
     let mut out = anstream::stdout().lock();
     let limit =

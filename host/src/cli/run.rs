@@ -1,6 +1,7 @@
 //! `unspool run`.
 
 use std::io::{self, IsTerminal, Write};
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::mpsc::{self, RecvTimeoutError};
@@ -11,11 +12,12 @@ use std::{process, thread};
 use anyhow::{Context, anyhow};
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::args::RunArgs;
+use super::args::{RunArgs, StatsFormat};
+use super::exit::Exit;
 use super::files::{InputFiles, identity_of, is_same_file};
-use super::{Exit, logging, signals, summary};
-use crate::output::{Compression, DeadLetterFile, OutputFile};
+use super::{logging, signals, summary};
 use crate::{Error, LivePipeline, Outcome, Report, Watcher};
+use unspool_engine::output::{Compression, DeadLetterFile, OutputFile};
 
 /// A run that is over sooner shows no progress bar.
 const LONG_RUN: Duration = Duration::from_secs(1);
@@ -47,10 +49,10 @@ pub fn run(args: RunArgs) -> Result<(), Exit> {
     if args.replay.is_some() && replaced_input.is_some() {
         return Err(Exit::usage("the output would replace the letters being replayed; write to another file"));
     }
+    let threads = args.threads.map_or_else(thread::available_parallelism, Ok).unwrap_or(NonZeroUsize::MIN);
     let mut output = match output_path {
-        Some(path) => {
-            OutputFile::create(path, compression).with_context(|| format!("cannot write {}", path.display()))?
-        }
+        Some(path) => OutputFile::create(path, compression, threads)
+            .with_context(|| format!("cannot write {}", path.display()))?,
         None => OutputFile::stdout()?,
     };
     if output.is_atomic() {
@@ -67,8 +69,11 @@ pub fn run(args: RunArgs) -> Result<(), Exit> {
         letter_path.as_deref().map(|path| open_dead_letters(path, &files, &output, output_path)).transpose()?;
 
     let (read, started) = (AtomicU64::new(0), Instant::now());
-    let mut run = pipeline.run(std::mem::take(&mut files.inputs)).cancel_on(&interruption.is_raised).progress(&read);
-    run = args.threads.into_iter().fold(run, crate::Run::threads);
+    let mut run = pipeline
+        .run(std::mem::take(&mut files.inputs))
+        .cancel_on(&interruption.is_raised)
+        .progress(&read)
+        .threads(threads);
     if args.replay.is_some() {
         run = run.replay();
     }
@@ -95,10 +100,13 @@ pub fn run(args: RunArgs) -> Result<(), Exit> {
     if matches!(&result, Err(Error::Output(error)) if error.kind() == io::ErrorKind::BrokenPipe) {
         return Err(Exit::ClosedPipe);
     }
-    if args.stats {
-        logging::say(&summary::table(&report, started.elapsed()));
+    match args.stats {
+        Some(StatsFormat::Table) => logging::say(&summary::table(&report, started.elapsed())),
+        Some(StatsFormat::Json) => logging::say(&summary::json(&report, started.elapsed(), result.as_ref().err())),
+        None => {}
     }
     if !args.quiet
+        && args.stats != Some(StatsFormat::Json)
         && let Some(line) = summary::closing_line(&report, letter_path.as_deref(), result.as_ref().err())
     {
         logging::say(&line);
@@ -174,7 +182,7 @@ impl Interruption {
             temporary.iter().for_each(|path| drop(std::fs::remove_file(path)));
             "the output file is as it was"
         });
-        logging::last_words(&format!("interrupted by {}; {fate}", signals::name(signal)));
+        logging::report_error(&format!("interrupted by {}; {fate}", signals::name(signal)));
         process::exit(128 + signal)
     }
 }

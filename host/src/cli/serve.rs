@@ -2,16 +2,16 @@
 
 use std::num::NonZeroUsize;
 
-use anyhow::Context;
-use clap::{Args, ValueEnum};
+use clap::{Args, Subcommand, ValueEnum};
 use tokio::sync::watch;
+use unspool_serve::{Server, Settings};
 
 use super::args::{PipelineArgs, thread_count};
-use super::{Exit, signals};
+use super::exit::Exit;
+use super::{logging, signals};
 use crate::Watcher;
-use crate::serve::{self, Service};
 
-pub const EXAMPLES: &str = "\
+const EXAMPLES: &str = "\
 Examples:
   unspool serve -m pipeline.yaml
   curl --fail-with-body --data-binary @orders.jsonl http://127.0.0.1:8080/v1/process
@@ -21,6 +21,13 @@ Examples:
   unspool serve -m pipeline.yaml --nats nats://127.0.0.1:4222 --nats-stream RAW \\
       --nats-output rows.out --nats-dead-letter rows.failed";
 
+#[derive(Subcommand)]
+pub enum ServeCommand {
+    /// Serve a pipeline over HTTP and, with --nats, as a JetStream worker
+    #[command(after_help = EXAMPLES)]
+    Serve(Box<ServeArgs>),
+}
+
 #[derive(Args)]
 pub struct ServeArgs {
     /// How many requests or messages are processed at once [default: one for each core]
@@ -28,28 +35,43 @@ pub struct ServeArgs {
     threads: Option<NonZeroUsize>,
     /// The form of the log
     #[arg(long, value_name = "FORMAT", default_value = "text")]
-    pub log_format: LogFormat,
+    log_format: LogFormat,
     /// The least that is logged: error, warn, info or debug
     #[arg(long, value_name = "LEVEL", default_value = "info")]
-    pub log_level: tracing::Level,
+    log_level: tracing::Level,
     #[command(flatten)]
     pipeline: PipelineArgs,
     #[command(flatten)]
-    http: serve::HttpSettings,
-    #[command(flatten)]
-    broker: serve::BrokerSettings,
+    settings: Settings,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
-pub enum LogFormat {
+enum LogFormat {
     Text,
     Json,
 }
 
-pub fn serve(args: ServeArgs) -> Result<(), Exit> {
-    let loader = args.pipeline.loader()?;
-    let loader = if args.broker.names_one() { loader.with_dead_letters() } else { loader };
-    let watcher = Watcher::start(loader)?;
+impl ServeCommand {
+    pub fn start_log(&self) {
+        let Self::Serve(args) = self;
+        let log = logging::builder().with_max_level(args.log_level);
+        match args.log_format {
+            LogFormat::Text => log.init(),
+            LogFormat::Json => {
+                logging::write_nothing_beside_it();
+                log.json().flatten_event(true).init();
+            }
+        }
+    }
+
+    pub fn run(self) -> Result<(), Exit> {
+        let Self::Serve(args) = self;
+        serve(*args)
+    }
+}
+
+fn serve(args: ServeArgs) -> Result<(), Exit> {
+    let watcher = Watcher::start(args.settings.apply(args.pipeline.loader()?))?;
     let (stop, stopping) = watch::channel(false);
     signals::handle(Some(watcher.clone()), move |signal| {
         if stop.send_replace(true) {
@@ -59,17 +81,8 @@ pub fn serve(args: ServeArgs) -> Result<(), Exit> {
         tracing::info!("{}: draining", signals::name(signal));
     })?;
 
-    let threads = args.threads.map_or_else(std::thread::available_parallelism, Ok)?.get();
-    // These threads only move bytes; the pipeline runs on threads of its own.
-    let runtime =
-        tokio::runtime::Builder::new_multi_thread().worker_threads(threads.div_ceil(4)).enable_all().build()?;
-    let service = Service::new(watcher, threads, stopping).map_err(Exit::Usage)?;
-    runtime.block_on(async {
-        let server = serve::HttpServer::bind(args.http).await.map_err(Exit::Usage)?;
-        let service = service.with_transport(args.broker.connect().await.map_err(Exit::Usage)?);
-        // On the runtime's own threads, so that handing a message to a task wakes no other.
-        Ok::<_, Exit>(tokio::spawn(serve::run(service, server)).await.context("the server failed")?)
-    })?;
+    let threads = args.threads.map_or_else(std::thread::available_parallelism, Ok)?;
+    Server::start(args.settings, watcher, threads, stopping).map_err(Exit::Usage)?.run()?;
     tracing::info!("drained");
     Ok(())
 }

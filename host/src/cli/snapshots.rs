@@ -11,10 +11,10 @@ use similar::TextDiff;
 use unspool_sdk::{Buffer, Value};
 use walkdir::{DirEntry, WalkDir};
 
-use super::Exit;
 use super::args::TestArgs;
-use crate::printable::Printable;
+use super::exit::Exit;
 use crate::{Error, Input, Loader};
+use unspool_engine::Printable;
 
 const PIPELINE: &str = "pipeline.yaml";
 const INPUT: &str = "input.jsonl";

@@ -4,8 +4,8 @@ use std::fmt::Write;
 use std::path::Path;
 use std::time::Duration;
 
-use crate::printable::Printable;
 use crate::{Error, Reasons, Report, StepReport};
+use unspool_engine::Printable;
 
 const REASONS_SHOWN: usize = 3;
 
@@ -45,12 +45,12 @@ pub fn remarks(step: &StepReport) -> Option<String> {
 }
 
 fn listed(reasons: &Reasons, what: &str) -> String {
-    // The remedy after a semicolon is for the dead letter, not for a line that lists many.
-    let brief = |reason: &str| Printable(reason.split_once("; ").map_or(reason, |(cause, _)| cause)).to_string();
     let ranked = reasons.ranked();
     let mut shown: Vec<_> = match ranked.as_slice() {
-        [(reason, _)] => vec![brief(reason)],
-        many => many.iter().take(REASONS_SHOWN).map(|(reason, count)| format!("{count}: {}", brief(reason))).collect(),
+        [(reason, _)] => vec![Printable(reason).to_string()],
+        many => {
+            many.iter().take(REASONS_SHOWN).map(|(reason, count)| format!("{count}: {}", Printable(reason))).collect()
+        }
     };
     let rest: u64 = ranked.iter().skip(REASONS_SHOWN).map(|(_, count)| count).sum();
     shown.extend((rest > 0).then(|| format!("{rest} more")));
@@ -59,6 +59,14 @@ fn listed(reasons: &Reasons, what: &str) -> String {
 
 pub fn counted(count: u64, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// The report as one line. After a stop the counts of steps may include records that were never written.
+pub fn json(report: &Report, elapsed: Duration, error: Option<&Error>) -> String {
+    let mut stats = serde_json::json!(report);
+    stats["seconds"] = elapsed.as_secs_f64().into();
+    stats["error"] = error.map(ToString::to_string).into();
+    stats.to_string()
 }
 
 pub fn table(report: &Report, elapsed: Duration) -> String {

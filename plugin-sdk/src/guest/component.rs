@@ -28,7 +28,8 @@ thread_local! {
 impl<P: Plugin> Guest for P {
     fn describe() -> Description {
         report_panics();
-        let super::Description { name, version, summary, options_schema, every_record } = super::describe::<P>();
+        let super::Description { name, version, summary, options_schema, every_record } =
+            super::instance::describe::<P>();
         Description { name, version, summary, options_schema, every_record }
     }
 
@@ -55,7 +56,7 @@ fn with_instance(call: impl FnOnce(&mut dyn Instance)) {
 }
 
 fn report_panics() {
-    std::panic::set_hook(Box::new(|panic| host::explain_crash(&super::panic_message(panic))));
+    std::panic::set_hook(Box::new(|panic| host::explain_crash(&super::instance::panic_message(panic))));
 }
 
 struct Imports;

@@ -95,7 +95,7 @@ impl Exports {
 }
 
 extern "C" fn describe<P: Plugin>(host: &Imports) {
-    host.contain(|| host.send(&Reply::Described(super::describe::<P>())));
+    host.contain(|| host.send(&Reply::Described(super::instance::describe::<P>())));
 }
 
 extern "C" fn configure<P: Plugin>(host: &Imports, options: Slice<u8>) -> *mut c_void {
@@ -133,7 +133,7 @@ impl Imports {
     fn contain(&self, call: impl FnOnce()) {
         thread_local!(static MESSAGE: Cell<String> = const { Cell::new(String::new()) });
         static HOOK: Once = Once::new();
-        HOOK.call_once(|| panic::set_hook(Box::new(|panic| MESSAGE.set(super::panic_message(panic)))));
+        HOOK.call_once(|| panic::set_hook(Box::new(|panic| MESSAGE.set(super::instance::panic_message(panic)))));
         if panic::catch_unwind(AssertUnwindSafe(call)).is_err() {
             self.send(&Reply::Panicked(MESSAGE.take()));
         }

@@ -5,7 +5,7 @@ use std::str::FromStr;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::Deserialize;
 
-use super::{Path, Segment, syntax};
+use super::{Path, Selector, syntax};
 use crate::{KeyIndex, Kind, Result, Value};
 
 /// A [`Path`] that may have wildcards: `[*]` for every item of an array, and `*` for every member of an object.
@@ -15,27 +15,6 @@ pub struct Pattern {
     written: String,
     selectors: Vec<Selector>,
     is_generous: bool,
-}
-
-/// One step of a [`Pattern`].
-#[derive(Clone, PartialEq)]
-pub enum Selector {
-    /// A key or an index.
-    One(Segment),
-    /// `[*]`
-    EveryItem,
-    /// `*`
-    EveryMember,
-}
-
-impl Selector {
-    /// The key or index, unless it is a wildcard.
-    pub fn segment(&self) -> Option<&Segment> {
-        match self {
-            Self::One(segment) => Some(segment),
-            Self::EveryItem | Self::EveryMember => None,
-        }
-    }
 }
 
 impl Pattern {

@@ -38,7 +38,9 @@ fn is_plain(key: &str) -> bool {
 
 fn pointer_token(token: &str) -> Selector {
     let index = token.parse().ok().filter(|index: &usize| index.to_string() == token);
-    Selector::One(Segment { index, ..Segment::of_key(&token.replace("~1", "/").replace("~0", "~")) })
+    let mut segment = Segment::of_key(&token.replace("~1", "/").replace("~0", "~"));
+    segment.index = index;
+    Selector::One(segment)
 }
 
 fn dotted(written: &str) -> Result<Vec<Selector>, &'static str> {
@@ -82,4 +84,20 @@ fn bracketed(inside: &str) -> Parsed<'_> {
         }
     };
     Ok((selector, rest.strip_prefix(']').ok_or(EXPECTED)?))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_is_spelt_parses_back() {
+        let keys =
+            ["a", "", "*", "a.b", "[0]", "\"", "/a", "a]", "é \n", "0"].map(|key| Selector::One(Segment::of_key(key)));
+        let all =
+            [&keys[..], &[Selector::One(Segment::of_index(0)), Selector::EveryItem, Selector::EveryMember]].concat();
+        for pair in all.iter().flat_map(|first| all.iter().map(|second| [first.clone(), second.clone()])) {
+            assert!(parse(&spell(&pair)).unwrap() == pair, "{}", spell(&pair));
+        }
+    }
 }

@@ -155,3 +155,25 @@ fn check_block<S: Simd>(
         faults => Some(Verdict::Invalid(offset + faults.trailing_zeros() as usize)),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_verdict_does_not_depend_on_where_the_text_paused() {
+        let valid = format!(r#"{{"{}":[-1.5e3, true,"é\u00e9\\"],"b":{{}}}}"#, "k".repeat(50));
+        for (text, is_valid) in
+            [(valid.clone(), true), (valid.replace("true", "tru"), false), (valid.replace("u00", "u0g"), false)]
+        {
+            for pause in 1..text.len() {
+                let mut checker = Checker::default();
+                let verdict = match checker.check(&text.as_bytes()[..pause], false) {
+                    Verdict::Unfinished => checker.check(text.as_bytes(), true),
+                    early => early,
+                };
+                assert_eq!(verdict == Verdict::Valid(text.len()), is_valid, "{text} at {pause}");
+            }
+        }
+    }
+}

@@ -102,3 +102,20 @@ impl<'a> Iterator for Parts<'a> {
         Some(part)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn parts_are_the_same_wherever_the_blocks_fall() {
+        let items = [r#""a,\"]\\""#, "[[1,2],{}]", r#"{"}":[",",{"b":[]}]}"#, "0"];
+        for padding in 0..2 * BLOCK {
+            let first = format!("\"{}\"", "x".repeat(padding));
+            let expected = [&[first.as_str()][..], &items, &items].concat();
+            let text = format!("{}],[9,9]", expected.join(","));
+            let parts = Parts::new(Span::new(text.as_bytes(), text.len() - "],[9,9]".len()));
+            assert_eq!(Vec::from_iter(parts.map(|part| str::from_utf8(part.bytes()).unwrap())), expected);
+        }
+    }
+}

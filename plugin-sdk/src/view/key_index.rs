@@ -104,3 +104,20 @@ pub fn hash(name: &[u8]) -> u64 {
     };
     name.as_chunks().0.iter().fold(mix(name.len() as u64, last), |hash, word| mix(hash, u64::from_le_bytes(*word)))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Buffer;
+
+    #[test]
+    fn of_keys_that_are_equal_however_spelt_the_last_counts() {
+        let (mut buffer, mut index) = (Buffer::default(), KeyIndex::default());
+        let object = Value::from_text(r#"{"a":1,"\ud800":2,"\u0061":3,"\ud801":4}"#, &mut buffer).unwrap();
+        assert_eq!(Vec::from_iter(index.elements(object).map(|(_, value)| value.json())), ["2", "3", "4"]);
+        assert_eq!(
+            [b"a", b"b"].map(|name| index.find(object, name).map(|member| member.value().json())),
+            [Some("3"), None]
+        );
+    }
+}

@@ -1,6 +1,6 @@
 use std::borrow::Cow;
 
-use super::{Text, Value};
+use super::{Kind, Text, Value};
 use crate::Segment;
 use crate::scan::string_end;
 use crate::span::Span;
@@ -8,6 +8,14 @@ use crate::span::Span;
 /// One `"key":value` of an object.
 #[derive(Clone, Copy)]
 pub struct Member<'a>(pub(crate) Span<'a>);
+
+impl<'a> Value<'a> {
+    /// The members of an object as written, duplicate keys included. Any other value has none.
+    #[inline(always)]
+    pub fn members(self) -> impl Iterator<Item = Member<'a>> + Clone {
+        self.parts(Kind::Object).map(Member)
+    }
+}
 
 impl<'a> Member<'a> {
     /// The key, as a JSON string, and the value.

@@ -1,7 +1,7 @@
 use std::borrow::Cow;
 use std::ops::{Deref, Range};
 
-use super::Value;
+use super::{Kind, Value};
 use crate::scan::find_each;
 use crate::span::Span;
 use crate::{Buffer, Json, Path, Result, bail};
@@ -81,6 +81,14 @@ impl Unescaped {
 
 fn utf8(span: Span<'_>) -> &str {
     simdutf8::basic::from_utf8(span.bytes()).expect("records are UTF-8")
+}
+
+impl<'a> Value<'a> {
+    /// The contents of a string.
+    #[inline(always)]
+    pub fn text(self) -> Option<Text<'a>> {
+        if self.kind() == Kind::String { Some(Text::new(self.0.inside())) } else { None }
+    }
 }
 
 impl<'a> Text<'a> {

@@ -2,7 +2,6 @@ use std::fmt;
 
 use serde::Deserialize;
 
-use super::{Member, Text};
 use crate::scan::{Checker, Parts, Verdict, is_space};
 use crate::span::Span;
 use crate::{Buffer, Result, bail};
@@ -103,26 +102,22 @@ impl<'a> Value<'a> {
         Items(self.parts(Kind::Array))
     }
 
-    /// The members of an object as written, duplicate keys included. Any other value has none.
-    #[inline(always)]
-    pub fn members(self) -> impl Iterator<Item = Member<'a>> + Clone {
-        self.parts(Kind::Object).map(Member)
-    }
-
     #[inline(always)]
     pub(crate) fn parts(self, kind: Kind) -> Parts<'a> {
         Parts::new(if self.kind() == kind { self.0.inside() } else { Span::default() })
     }
 
-    /// The contents of a string.
-    #[inline(always)]
-    pub fn text(self) -> Option<Text<'a>> {
-        if self.kind() == Kind::String { Some(Text::new(self.0.inside())) } else { None }
-    }
-
     /// Decodes it with serde, into a type of your own or a `serde_json::Value`.
     pub fn parse<T: Deserialize<'a>>(self) -> Result<T> {
         Ok(serde_json::from_slice(self.bytes())?)
+    }
+}
+
+impl Buffer {
+    /// Views the contents, which must be one compact JSON value.
+    #[inline]
+    pub fn value(&self) -> Value<'_> {
+        Value(self.span())
     }
 }
 

@@ -1,0 +1,14 @@
+//! Reads a sequence of JSON values: whole as records, or streamed item by item.
+//!
+//! It is a state machine that can stop wherever the text does. `state` lists the states, and each has its steps in a file.
+
+mod following;
+mod holding;
+mod reader;
+mod skipping;
+mod starting;
+mod state;
+mod streaming;
+mod sweeping;
+
+pub use reader::JsonReader;

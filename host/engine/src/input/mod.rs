@@ -1,0 +1,25 @@
+//! From files and pipes to batches of valid, compact records.
+//!
+//! [`Chunker`] reads, one thread at a time. [`Parser`] takes its chunks in order, and gives the same
+//! result wherever they are cut.
+
+mod chunker;
+mod compression;
+mod cursor;
+mod dead_letters;
+mod diagnosis;
+mod json;
+mod lines;
+mod marks;
+mod parsed;
+mod parser;
+mod recovery;
+mod settings;
+mod source;
+mod walker;
+
+pub(crate) use chunker::{Chunk, Chunker};
+pub(crate) use parsed::{Parsed, ReadContext};
+pub(crate) use parser::Parser;
+pub use settings::{Format, InputSettings};
+pub use source::Input;

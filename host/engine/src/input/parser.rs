@@ -1,0 +1,94 @@
+//! Feeds chunks to the reader for the input's format, and keeps the text that it has not done with.
+
+use super::chunker::{Chunk, End};
+use super::dead_letters::Replay;
+use super::json::JsonReader;
+use super::lines::LineReader;
+use super::{Format, Parsed, ReadContext, lines};
+use crate::batch::Origin;
+
+/// Turns the chunks of one input after another into records.
+#[derive(Default)]
+pub struct Parser {
+    /// The unfinished end of the chunks so far.
+    held: Vec<u8>,
+    json: JsonReader,
+    lines: LineReader,
+    has_stopped: bool,
+}
+
+impl Parser {
+    /// Whether it stands at the start of a line with nothing pending. From there, a new parser would
+    /// read the next chunk just as this one will.
+    pub fn is_idle(&self) -> bool {
+        self.held.is_empty() && self.json.is_idle() && !self.has_stopped
+    }
+
+    /// Forgets everything, to stand idle.
+    pub fn reset(&mut self) {
+        self.held.clear();
+        self.json.reset();
+        (self.lines, self.has_stopped) = (LineReader::default(), false);
+    }
+
+    pub fn feed(&mut self, chunk: &Chunk, context: &ReadContext, out: &mut Parsed) {
+        self.feed_text(chunk.text(), chunk.origin, &chunk.end, context, out);
+    }
+
+    fn feed_text(&mut self, new: &[u8], origin: Origin, end: &End, context: &ReadContext, out: &mut Parsed) {
+        if self.has_stopped {
+            return;
+        }
+        if self.held.is_empty() {
+            self.json.locate(origin);
+            self.lines.locate(origin);
+        } else {
+            self.held.extend_from_slice(new);
+        }
+        let text = if self.held.is_empty() { new } else { &self.held };
+        let done = match (context.replay, context.settings.format.unwrap_or_default()) {
+            (Some(entries), _) => self.lines.read(text, end, out, |line, origin, out| {
+                Replay { entries, context, read_text: read_whole }.letter(line, origin, out)
+            }),
+            (None, Format::Lines) => {
+                self.lines.read(text, end, out, |line, origin, out| lines::record(line, origin, context, out))
+            }
+            (None, Format::Json) => self.json.read(text, end, context, out),
+        };
+        let by_line = context.replay.is_some() || context.settings.format == Some(Format::Lines);
+        let pending = if by_line { self.lines.origin() } else { self.json.origin() };
+        // A dead letter holds a whole record and more, escaped.
+        let room = context.record_size.as_u64() * if context.replay.is_some() { 7 } else { 1 } + SLACK;
+        match end {
+            _ if out.has_stopped() => {}
+            End::Broken(reason) => out.abort(context, reason, pending),
+            _ if (text.len() - done) as u64 > room && (by_line || !self.json.has_own_limit()) => {
+                out.too_large(context, pending)
+            }
+            _ => {}
+        }
+        if out.has_stopped() {
+            (self.held, self.has_stopped) = (Vec::new(), true);
+        } else if *end == End::Finish {
+            self.reset();
+        } else if self.held.is_empty() {
+            self.held.extend_from_slice(&new[done..]);
+        } else {
+            self.held.drain(..done);
+        }
+        if done > LARGE {
+            self.held.shrink_to_fit();
+        }
+    }
+}
+
+/// Reads the text in a dead letter as the input that it was.
+fn read_whole(text: &[u8], origin: Origin, context: &ReadContext, out: &mut Parsed) {
+    Parser::default().feed_text(text, origin, &End::Finish, &ReadContext { replay: None, ..*context }, out);
+}
+
+/// What may be held beyond one record: the whitespace and the few bytes that are looked at after it.
+const SLACK: u64 = 4096;
+
+/// The room for a record this large is given back before the steps make their own copies of it.
+const LARGE: usize = 32 << 20;

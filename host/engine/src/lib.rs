@@ -1,0 +1,48 @@
+//! The engine of unspool: from a manifest to a pipeline, and from inputs through it to an output.
+//!
+//! Programs should depend on the crate `unspool`, which has the names that stay from release to release.
+
+mod address_space;
+mod atomic_file;
+mod batch;
+mod diagnostic;
+mod engine;
+mod error;
+mod expression;
+mod failure;
+mod incident;
+mod input;
+mod limits;
+mod load;
+mod log;
+pub mod manifest;
+pub mod output;
+mod pipeline;
+mod plugin;
+mod printable;
+mod reason;
+mod reload;
+mod replay;
+mod report;
+mod shape;
+mod sink;
+mod step;
+mod suggestion;
+mod threads;
+mod unix;
+mod unmatched;
+
+pub use diagnostic::{Code, Diagnostic, LoadError, Position, Span};
+pub use engine::{Engine, Preview, PreviewSettings};
+pub use error::Error;
+pub use expression::Function;
+pub use failure::{Failure, OnError};
+pub use input::{Format, Input, InputSettings};
+pub use load::{Loader, Property, StepType};
+pub use pipeline::{Batches, Canceller, LivePipeline, Outcome, Pipeline, PluginUse, Pool, Pulled, Run, Worker};
+pub use printable::Printable;
+pub use reload::Watcher;
+pub use report::{Reasons, Report, StepReport};
+pub use sink::{Block, Encoder, RecordBuf, RecordSink};
+pub use unmatched::UnmatchedPath;
+pub use unspool_sdk::Records;

@@ -1,0 +1,155 @@
+//! What to load: a manifest, and the caller's settings.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use bytesize::ByteSize;
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+use super::dependencies::Dependencies;
+use crate::diagnostic::{Code, Diagnostic, Errors};
+use crate::manifest::read::{self, Needs};
+use crate::manifest::{Manifest, inline};
+use crate::plugin::Permissions;
+use crate::{InputSettings, OnError};
+
+const MAX_MANIFEST_SIZE: ByteSize = ByteSize::mib(1);
+
+/// Says where a pipeline's manifest and plugins are, and what overrides the manifest.
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct Loader {
+    manifest: ManifestSource,
+    /// What paths in the manifest are relative to.
+    pub(super) base: PathBuf,
+    inline_steps: Vec<String>,
+    pub(super) plugin_dirs: Vec<PathBuf>,
+    pub(super) permissions: Permissions,
+    pub(super) input: InputSettings,
+    pub(super) on_error: Option<OnError>,
+    pub(super) dead_letter: Option<PathBuf>,
+    pub(super) takes_dead_letters: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+enum ManifestSource {
+    #[default]
+    None,
+    File(PathBuf),
+    Text(String),
+    Built(Box<Manifest>),
+}
+
+impl Loader {
+    /// The manifest in a file. Paths in it are relative to that file.
+    pub fn from_file(path: impl Into<PathBuf>) -> Self {
+        let path = path.into();
+        Self {
+            base: path.parent().unwrap_or(&path).to_owned(),
+            manifest: ManifestSource::File(path),
+            ..Self::default()
+        }
+    }
+
+    /// A manifest given as YAML or JSON. Paths in it are relative to the current directory.
+    pub fn from_text(manifest: &str) -> Self {
+        Self { manifest: ManifestSource::Text(manifest.to_owned()), ..Self::default() }
+    }
+
+    /// A manifest that a program has built or changed. Paths in it are relative to the current directory.
+    pub fn from_manifest(manifest: Manifest) -> Self {
+        Self { manifest: ManifestSource::Built(Box::new(manifest)), ..Self::default() }
+    }
+
+    /// Makes the paths in the manifest relative to `folder`.
+    pub fn relative_to(self, folder: impl Into<PathBuf>) -> Self {
+        Self { base: folder.into(), ..self }
+    }
+
+    /// Adds a step after the manifest's, written as for `-e`: `unroll field=items`.
+    pub fn step(mut self, step: &str) -> Self {
+        self.inline_steps.push(step.to_owned());
+        self
+    }
+
+    /// Makes each `NAME.wasm` in `folder` a step type.
+    pub fn plugin_dir(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.plugin_dirs.push(folder.into());
+        self
+    }
+
+    /// Permits native plugins, which run with no sandbox. A manifest never can.
+    pub fn allow_native(mut self, allow: bool) -> Self {
+        self.permissions.native = allow;
+        self
+    }
+
+    /// Gives plugins a fixed clock and fixed randomness, and leaves the time and hashes out of dead letters, as
+    /// snapshot tests need.
+    pub fn deterministic(mut self) -> Self {
+        self.permissions.deterministic = true;
+        self
+    }
+
+    /// Overrides the manifest's `input` wherever `settings` has a value.
+    pub fn input(self, settings: InputSettings) -> Self {
+        Self { input: settings, ..self }
+    }
+
+    /// Overrides the pipeline's `on_error`. Steps that have their own keep it.
+    pub fn on_error(self, policy: OnError) -> Self {
+        Self { on_error: Some(policy), ..self }
+    }
+
+    /// Overrides the manifest's `dead_letter`.
+    pub fn dead_letter_file(self, path: impl Into<PathBuf>) -> Self {
+        Self { dead_letter: Some(path.into()), ..self }
+    }
+
+    /// Says that runs will be given [somewhere for dead letters](crate::Run::dead_letters) even if no
+    /// file is named, which makes `dead-letter` the default policy.
+    pub fn with_dead_letters(self) -> Self {
+        Self { takes_dead_letters: true, ..self }
+    }
+
+    /// The manifest, with the steps that follow it.
+    pub(super) fn read(
+        &self,
+        needs: Needs,
+        dependencies: &mut Dependencies,
+        errors: &mut Errors,
+    ) -> Result<Manifest, Diagnostic> {
+        let needs = if needs == Needs::Steps && !self.inline_steps.is_empty() { Needs::Settings } else { needs };
+        let mut manifest = match &self.manifest {
+            ManifestSource::None => Manifest::default(),
+            ManifestSource::Built(manifest) => (**manifest).clone(),
+            ManifestSource::Text(text) => read::manifest("manifest", text, needs, errors)?,
+            ManifestSource::File(path) => {
+                dependencies.note(path);
+                let name = path.display().to_string();
+                let unreadable = |error| Diagnostic::new(Code::Io, format!("cannot read the manifest {name}: {error}"));
+                read::manifest(&name, &read_text(path).map_err(unreadable)?, needs, errors)?
+            }
+        };
+        for step in self.inline_steps.iter().filter(|_| needs != Needs::Plugins) {
+            let node = errors.take(inline::parse(step));
+            manifest.steps.extend(read::steps(node.as_slice(), errors));
+        }
+        Ok(manifest)
+    }
+}
+
+fn read_text(path: &Path) -> std::io::Result<String> {
+    let (mut text, limit) = (String::new(), MAX_MANIFEST_SIZE.as_u64());
+    DecodeReaderBytesBuilder::new()
+        .utf8_passthru(true)
+        .strip_bom(true)
+        .build(File::open(path)?)
+        .take(limit + 1)
+        .read_to_string(&mut text)?;
+    if text.len() as u64 > limit {
+        return Err(std::io::Error::other(format!("it is larger than {MAX_MANIFEST_SIZE}; is it the input?")));
+    }
+    Ok(text)
+}

@@ -1,0 +1,20 @@
+//! From a manifest to a pipeline, in passes that each go on past an error so as to find the rest:
+//! `resolve` loads plugins and types options, `ids` names the steps, `layout` gives them addresses, and `stages`
+//! compiles and configures them.
+
+mod catalog;
+mod dependencies;
+mod expressions;
+mod ids;
+mod layout;
+mod loader;
+mod planner;
+mod reads;
+mod resolve;
+mod stages;
+mod step_type;
+
+pub use dependencies::Dependencies;
+pub use loader::Loader;
+pub use planner::{plan, step_type, step_types};
+pub use step_type::{Property, StepType};

@@ -1,0 +1,87 @@
+//! Takes a [`Loader`] through the passes.
+
+use sha2::{Digest, Sha256};
+
+use super::catalog::{Catalog, Kind};
+use super::dependencies::Dependencies;
+use super::loader::Loader;
+use super::resolve::{self, Inherited, Resolved, Resolver};
+use super::step_type::StepType;
+use super::{ids, layout, stages};
+use crate::diagnostic::{Code, Diagnostic, Errors, LoadError};
+use crate::failure::OnError;
+use crate::limits::{DEFAULT_RECORD_SIZE, Limits};
+use crate::manifest::read::Needs;
+use crate::manifest::{Manifest, Spanned};
+use crate::pipeline::{Plan, PluginUse};
+use crate::plugin::Compiler;
+use crate::replay::LetterMetadata;
+
+/// Notes in `dependencies` every file that the outcome depends on, even if it fails.
+pub fn plan(loader: &Loader, compiler: &Compiler, dependencies: &mut Dependencies) -> Result<Plan, LoadError> {
+    let mut errors = Errors::default();
+    let mut manifest = loader.read(Needs::Steps, dependencies, &mut errors)?;
+    let mut catalog = Catalog::new(loader, &manifest.plugins, compiler, dependencies, &mut errors);
+
+    let input = loader.input.clone().or(manifest.input.value.clone());
+    if let Some(message) = input.contradiction() {
+        errors.add(manifest.input.error(Code::Conflict, message));
+    }
+    let dead_letter = loader.dead_letter.clone().or(manifest.dead_letter.as_ref().map(|path| loader.base.join(path)));
+    let has_dead_letters = dead_letter.is_some() || loader.takes_dead_letters;
+    let chosen = loader.on_error.map(Spanned::from).or(manifest.on_error.clone());
+    let default = if has_dead_letters { OnError::DeadLetter } else { OnError::Stop };
+    let on_error = resolve::policy(chosen.as_ref(), has_dead_letters, &mut errors).unwrap_or(default);
+
+    let inherited = Inherited { on_error, limits: manifest.limits.or(Limits::default()), is_in_branch: false };
+    let mut resolver = Resolver { catalog: &mut catalog, has_dead_letters, count: 0, errors: &mut errors };
+    let mut steps = resolver.resolve(std::mem::take(&mut manifest.steps), inherited);
+    ids::assign(&mut steps, &mut errors);
+    let placed = layout::place(&steps);
+    let stages = placed.iter().filter_map(|step| stages::build(step, on_error, &mut errors)).collect();
+    errors.finish(())?;
+
+    let entries = ids::entries(&placed);
+    let printed = Manifest { steps: steps.iter().map(Resolved::to_config).collect(), ..manifest }.to_yaml();
+    let plugins: Vec<_> = catalog.loaded.iter().map(|plugin| PluginUse::of(plugin)).collect();
+    let hashes: String = plugins.iter().map(|plugin| plugin.sha256.as_str()).collect();
+    let digest = hex::encode(Sha256::digest(format!("{printed}{hashes}{input:?}{on_error:?}")));
+    Ok(Plan {
+        stages,
+        letter_metadata: (!loader.permissions.deterministic).then(|| LetterMetadata::new(&digest, &entries)),
+        entries,
+        raw_field: input.raw_field.as_deref().map(|name| unspool_sdk::Segment::of_key(name).into()),
+        input,
+        record_size: manifest.record_size.unwrap_or(DEFAULT_RECORD_SIZE),
+        on_error,
+        dead_letter,
+        plugins,
+        printed,
+        digest,
+    })
+}
+
+pub fn step_types(loader: &Loader, compiler: &Compiler) -> Result<Vec<Result<StepType, LoadError>>, LoadError> {
+    with_catalog(loader, compiler, |catalog| {
+        let names: Vec<_> = catalog.names().map(str::to_owned).collect();
+        names.iter().map(|name| Ok(describe(catalog, name)?)).collect()
+    })
+}
+
+pub fn step_type(loader: &Loader, compiler: &Compiler, name: &str) -> Result<StepType, LoadError> {
+    Ok(with_catalog(loader, compiler, |catalog| describe(catalog, name))??)
+}
+
+fn with_catalog<T>(loader: &Loader, compiler: &Compiler, ask: impl FnOnce(&mut Catalog) -> T) -> Result<T, LoadError> {
+    let (mut errors, mut dependencies) = (Errors::default(), Dependencies::default());
+    let manifest = loader.read(Needs::Plugins, &mut dependencies, &mut errors)?;
+    let mut catalog = Catalog::new(loader, &manifest.plugins, compiler, &mut dependencies, &mut errors);
+    errors.finish(()).map(|()| ask(&mut catalog))
+}
+
+fn describe(catalog: &mut Catalog, name: &str) -> Result<StepType, Diagnostic> {
+    Ok(match catalog.resolve(&name.to_owned().into(), Limits::default())? {
+        Kind::Host(name, schema) => StepType::in_host(name, schema),
+        Kind::Plugin(plugin) => StepType::of(&plugin),
+    })
+}

@@ -1,0 +1,18 @@
+//! A manifest as data, between its text and a loaded pipeline. Nothing here loads a plugin.
+//!
+//! [`Manifest::parse`] reads one, and keeps where each part was written. It can then be changed, printed, or given to
+//! [`Loader::from_manifest`](crate::Loader::from_manifest).
+
+pub(crate) mod inline;
+pub(crate) mod keys;
+mod model;
+pub(crate) mod node;
+pub(crate) mod options;
+mod print;
+pub(crate) mod read;
+pub(crate) mod schema;
+mod table_function;
+pub(crate) mod yaml;
+
+pub use model::{LimitSettings, Manifest, PluginDeclaration, Spanned, StepConfig};
+pub use node::Node;

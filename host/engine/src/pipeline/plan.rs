@@ -1,0 +1,102 @@
+//! What a manifest becomes: a flat list of stages, ready to run.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use bytesize::ByteSize;
+
+use crate::batch::Address;
+use crate::expression::Expression;
+use crate::log::StepLog;
+use crate::plugin::Plugin;
+use crate::reason::Reason;
+use crate::replay::{Entries, LetterMetadata};
+use crate::step::StepFactory;
+use crate::unmatched::{ReadPath, Reads, Usage};
+use crate::{InputSettings, OnError};
+
+pub struct Plan {
+    pub stages: Vec<StagePlan>,
+    pub entries: Entries,
+    /// `None` if dead letters must be the same on every run.
+    pub letter_metadata: Option<LetterMetadata>,
+    pub input: InputSettings,
+    /// The input's `raw_field`, ready to write to.
+    pub raw_field: Option<unspool_sdk::Path>,
+    pub record_size: ByteSize,
+    pub on_error: OnError,
+    pub dead_letter: Option<PathBuf>,
+    pub plugins: Vec<PluginUse>,
+    /// The steps as a manifest in native form.
+    pub printed: String,
+    pub digest: String,
+}
+
+/// One step. The steps inside an `if` are stages of their own, which follow it.
+pub struct StagePlan {
+    pub id: Arc<str>,
+    pub kind: String,
+    pub comment: Option<String>,
+    /// What a record must pass, in order, to reach the step.
+    pub guards: Vec<Guard>,
+    /// `None` for `if` and `drop`, which are guards alone.
+    pub step: Option<StepFactory>,
+    pub is_stateful: bool,
+    pub on_error: OnError,
+    /// Where its output goes.
+    pub next: Address,
+    /// For an `if`, how many of the stages after it are its branches.
+    pub inner_stages: usize,
+    pub reads: Vec<Arc<Reads>>,
+    pub crashes: StepLog,
+}
+
+pub struct Guard {
+    pub test: Test,
+    pub otherwise: Otherwise,
+}
+
+pub enum Test {
+    IsTrue(Expression),
+    IsNotTrue(Expression),
+    /// The path is present and not null.
+    Has(unspool_sdk::Path),
+}
+
+impl Test {
+    pub fn reads(&self) -> Vec<ReadPath> {
+        match self {
+            Self::IsTrue(condition) | Self::IsNotTrue(condition) => condition.reads(),
+            Self::Has(path) => vec![ReadPath { spellings: vec![path.clone().into()], usage: Usage::Read, hint: None }],
+        }
+    }
+}
+
+/// What becomes of a record that does not pass a guard.
+pub enum Otherwise {
+    GoTo(Address),
+    Skip(&'static str),
+    Fail(OnError, Reason),
+}
+
+/// A plugin that a pipeline runs.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct PluginUse {
+    /// The name it goes by in the manifest.
+    pub name: String,
+    /// The SHA-256 of the bytes that run, in hex.
+    pub sha256: String,
+    /// The file it came from, unless it is built in.
+    pub path: Option<PathBuf>,
+}
+
+impl PluginUse {
+    pub(crate) fn of(plugin: &Plugin) -> Self {
+        Self {
+            name: plugin.name.clone(),
+            sha256: plugin.sha256.clone(),
+            path: plugin.provenance.path().map(Into::into),
+        }
+    }
+}

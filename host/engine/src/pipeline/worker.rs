@@ -1,0 +1,122 @@
+//! One thread's share of a run: take a chunk, parse it, push it down the chain.
+
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Instant;
+
+use super::chain::{Chain, Job};
+use super::shared::{ChunkJob, Generation, Shared};
+use crate::batch::{Address, Batch};
+use crate::incident::FailureContext;
+use crate::input::{Chunk, Parsed, Parser, ReadContext};
+use crate::limits::{MAX_STEPS, worker_stack};
+use crate::step::Halt;
+
+/// One thread's plugin instances and buffers. A server that does many small runs keeps one for each
+/// thread and passes it to [`Run::on`](crate::Run::on), so that they are not made anew each time.
+/// The instances of stateful steps are never kept from run to run.
+#[derive(Default)]
+pub struct Worker {
+    chunk: Chunk,
+    parser: Parser,
+    parsed: Parsed,
+    chain: Option<Chain>,
+}
+
+impl Worker {
+    /// A thread with this much stack runs any pipeline on its own stack. On a smaller one, each run maps a stack, which
+    /// takes some microseconds. A [`Pool`](crate::Pool) has such threads.
+    pub const STACK_SIZE: usize = worker_stack(MAX_STEPS + 1);
+
+    /// Works until the run is over.
+    pub(super) fn work(&mut self, shared: &Shared) {
+        // Should this thread panic, the others must not wait for its turn for ever.
+        struct CancelOnPanic<'a, 'run>(&'a Shared<'run>);
+        impl Drop for CancelOnPanic<'_, '_> {
+            fn drop(&mut self) {
+                if std::thread::panicking() {
+                    self.0.cancellation.raise();
+                }
+            }
+        }
+        let _guard = CancelOnPanic(shared);
+        if self.take_jobs(shared).is_err() {
+            shared.output.fail(crate::Error::Cancelled, &shared.cancellation);
+        }
+        if let Some(chain) = &mut self.chain {
+            chain.report(&mut shared.report.lock());
+        }
+    }
+
+    fn take_jobs(&mut self, shared: &Shared) -> Result<(), Halt> {
+        let mut has_enough = false;
+        loop {
+            let assignment = shared.dispatcher.lock().assign(shared, &mut self.chunk, has_enough)?;
+            let Some(assignment) = assignment else { return Ok(()) };
+            if let Some((generation, ticket)) = assignment.flush {
+                let job = Job { shared, generation: &generation, ticket };
+                chain_for(&mut self.chain, &generation, shared).run(job, Batch::default(), true)?;
+                generation.report(&mut shared.report.lock());
+            }
+            if let Some(chunk) = assignment.chunk {
+                has_enough = self.parse(shared, &chunk)?;
+                let job = Job { shared, generation: &chunk.generation, ticket: chunk.ticket };
+                chain_for(&mut self.chain, &chunk.generation, shared).run(job, self.parsed.batch(), false)?;
+            }
+        }
+    }
+
+    /// Fills `parsed` from the chunk, and says whether that is all the records wanted.
+    ///
+    /// Chunks are cut where a record probably starts, so the worker parses on that guess, in parallel.
+    /// In its turn it learns whether the guess held, and if not gives the chunk to the run's own parser.
+    fn parse(&mut self, shared: &Shared, job: &ChunkJob) -> Result<bool, Halt> {
+        let plan = &job.generation.pipeline.plan;
+        let context = ReadContext {
+            settings: &plan.input,
+            raw_field: plan.raw_field.as_ref(),
+            record_size: plan.record_size,
+            on_error: plan.on_error,
+            failures: FailureContext { files: &shared.files, metadata: plan.letter_metadata.as_ref() },
+            replay: shared.replays.then_some(&plan.entries),
+        };
+        let mut feed = |parser: &mut Parser| {
+            let start = Instant::now();
+            self.parsed.clear();
+            parser.feed(&self.chunk, &context, &mut self.parsed);
+            self.parsed.counts.time = start.elapsed();
+        };
+        let has_guessed = shared.parser_is_idle.load(Relaxed);
+        if has_guessed {
+            self.parser.reset();
+            feed(&mut self.parser);
+        }
+        let mut turn = shared.parser.enter(job.number, &shared.cancellation)?;
+        let (parser, wanted) = &mut *turn;
+        if has_guessed && parser.is_idle() {
+            std::mem::swap(parser, &mut self.parser);
+        } else {
+            feed(parser);
+        }
+        shared.parser_is_idle.store(parser.is_idle(), Relaxed);
+        self.parsed.truncate(usize::try_from(*wanted).unwrap_or(usize::MAX));
+        *wanted -= self.parsed.batch().len() as u64;
+        let has_enough = *wanted == 0;
+        shared.parser.pass(turn);
+
+        let (mut counts, batch) = (self.parsed.counts.take(), self.parsed.batch());
+        let mut report = shared.report.lock();
+        let records = batch.records.iter().zip(batch.tags).filter(|(_, tag)| tag.to != Address::DEAD_LETTER);
+        let wanted_samples = shared.samples.saturating_sub(report.steps[0].samples.len());
+        counts.samples.extend(records.take(wanted_samples).map(|(record, _)| record.json().to_owned()));
+        report.absorb(counts);
+        Ok(has_enough)
+    }
+}
+
+/// The worker's chain for this generation's pipeline; another's is let go.
+fn chain_for<'a>(chain: &'a mut Option<Chain>, generation: &Generation, shared: &Shared) -> &'a mut Chain {
+    if let Some(mut old) = chain.take_if(|chain| !chain.pipeline.is(&generation.pipeline)) {
+        old.report(&mut shared.report.lock());
+    }
+    chain.get_or_insert_with(|| Chain::new(&generation.pipeline))
+}

@@ -1,0 +1,21 @@
+//! Finds, loads and sandboxes processors.
+
+mod binary;
+mod builtins;
+mod cache;
+mod call;
+mod compiler;
+mod component;
+mod contract;
+mod imports;
+mod loaded;
+mod native;
+mod runtime;
+mod sandbox;
+mod timers;
+mod wasi;
+
+pub use binary::Binary;
+pub use builtins::BUILTINS;
+pub use compiler::Compiler;
+pub use loaded::{Permissions, Plugin};

@@ -1,0 +1,49 @@
+//! What components and native libraries have in common.
+
+use std::sync::Arc;
+
+use unspool_sdk::guest::Description;
+
+use crate::limits::Limits;
+use crate::log::StepLog;
+use crate::reason::Reason;
+use crate::step::Step;
+
+/// What an instance runs under.
+pub struct InstanceSettings {
+    pub name: String,
+    pub limits: Limits,
+    /// While testing, even that of a trusted plugin is checked.
+    pub checks_output: bool,
+    pub deterministic: bool,
+    pub log: StepLog,
+}
+
+impl InstanceSettings {
+    /// `action` completes the sentence "plugin NAME ...".
+    pub fn blame(&self, action: Reason) -> Reason {
+        action.about(&format!("plugin `{}`", self.name))
+    }
+}
+
+/// A way to run a plugin's code.
+pub trait Runtime: Send + Sync {
+    fn describe(&self, settings: &Arc<InstanceSettings>) -> Result<Description, String>;
+
+    /// Makes an instance, and says whether it is stateful.
+    fn instantiate(&self, settings: &Arc<InstanceSettings>, options: &str)
+    -> Result<(Box<dyn Step>, bool), BadOptions>;
+}
+
+/// Why a plugin did not take its options.
+pub struct BadOptions {
+    /// The option at fault, as in `zips/0/into`.
+    pub path: Option<String>,
+    pub message: String,
+}
+
+impl From<String> for BadOptions {
+    fn from(message: String) -> Self {
+        Self { path: None, message }
+    }
+}
