@@ -43,6 +43,27 @@ fn a_manifest_is_built_and_changed_with_no_text_in_between() {
     assert_eq!(run(&printed), "{\"id\":1.0,\"v\":1}\n");
 }
 
+#[test]
+fn a_disabled_step_keeps_its_ids_and_leaves_the_digest_alone() {
+    let load = |inner: &str| {
+        let disabled = format!("{{type: if, disabled: true, condition: a, then: [{{type: drop, {inner}}}]}}");
+        Loader::from_text(&format!("[{disabled}, {{type: drop, condition: b}}]"))
+            .step("fields keep=a,b disabled=true")
+            .load()
+            .unwrap()
+    };
+    let (first, second) = (load("id: drop, condition: c"), load("name: drop, condition: d"));
+    assert_eq!(first.steps().map(|(id, ..)| id).collect::<Vec<_>>(), ["drop-2"]);
+    assert_eq!(first.digest(), second.digest());
+    assert!(first.to_yaml().contains("condition: c") && !first.to_yaml().contains("a,b"));
+}
+
+#[test]
+fn an_unknown_option_hides_no_bad_expression() {
+    let errors = Engine::new().check(&Loader::from_text("{type: set, field: a, value: '((', zzz: 1}"));
+    assert_eq!(errors.iter().map(|error| error.code).collect::<Vec<_>>(), [Code::BadExpression, Code::UnknownName]);
+}
+
 const BROKEN: &str = "\
 limits: {timeout: 10}
 steps:

@@ -14,7 +14,7 @@ pub type Numbering = BTreeMap<String, String>;
 
 /// Where a replayed record enters, by step id. Disabled steps are here too.
 #[derive(Default)]
-pub struct Entries {
+pub struct ReplayTargets {
     pub addresses: HashMap<Arc<str>, Address>,
     /// By type.
     pub numberings: HashMap<String, Numbering>,
@@ -22,7 +22,7 @@ pub struct Entries {
     pub upstreams: HashMap<String, String>,
 }
 
-impl Entries {
+impl ReplayTargets {
     /// The address for a letter of step `id`, unless that id may now mean another step than it did in `earlier`.
     /// Whatever the step, it is the right place if it comes `after` the same steps.
     pub fn find(&self, id: &str, earlier: Option<&Numbering>, after: Option<&str>) -> Result<Address, String> {
@@ -55,7 +55,7 @@ pub struct LetterMetadata {
 }
 
 impl LetterMetadata {
-    pub fn new(digest: &str, entries: &Entries) -> Self {
+    pub fn new(digest: &str, entries: &ReplayTargets) -> Self {
         let numberings = entries.numberings.values().flat_map(|numbering| {
             let text: Arc<str> = json!(numbering).to_string().into();
             numbering.keys().map(move |id| (id.clone(), (text.clone(), entries.upstreams[id].clone())))

@@ -3,7 +3,7 @@
 //! A run has its threads to itself, since it may wait on its input or its reader, and that may be another run. So there
 //! are as many as the runs at one time need, and a few sets are kept when they end.
 
-use std::io;
+use std::{io, thread};
 
 use parking_lot::Mutex;
 use rayon_core::{ThreadPool, ThreadPoolBuilder};
@@ -24,7 +24,12 @@ impl Threads {
         let fits = |(set, size): &mut (ThreadPool, usize)| set.current_num_threads() == count && *size >= stack;
         let kept = self.idle.lock().extract_if(.., fits).next();
         let (set, stack) = kept.map_or_else(|| start(count, stack).map(|set| (set, stack)), Ok)?;
-        set.broadcast(|_| work());
+        let run = || drop(set.broadcast(|_| work()));
+        match rayon_core::current_thread_index() {
+            // While it waited, a rayon thread would run its own pool's other tasks, inside whatever locks our caller holds.
+            Some(_) => thread::scope(|scope| thread::Builder::new().spawn_scoped(scope, run).map(drop))?,
+            None => run(),
+        }
         let mut idle = self.idle.lock();
         idle.push((set, stack));
         // Under a limit on address space, idle stacks could leave the next run no room.
@@ -47,7 +52,6 @@ pub fn start(count: usize, stack: usize) -> io::Result<ThreadPool> {
 #[cfg(test)]
 mod tests {
     use std::collections::HashSet;
-    use std::thread;
 
     use super::*;
 

@@ -1,4 +1,4 @@
-//! What all transports share: the pipeline, its threads, the metrics and the dead-letter file.
+//! What HTTP and brokers share: the pipeline, its threads, the metrics and the dead-letter file.
 
 use std::io::{self, Seek, Write};
 use std::num::NonZeroUsize;

@@ -29,14 +29,14 @@ const HINTS: [(&str, &str); 5] = [
     ("\\", r#"a backslash is written `\\`, or as it is in a raw string such as r"\d+""#),
 ];
 
-pub struct Parsed<'a> {
+pub struct SyntaxTree<'a> {
     pub source: &'a str,
     pub tree: IdedExpr,
     pub backquoted: Backquoted,
     places: SourceInfo,
 }
 
-impl Parsed<'_> {
+impl SyntaxTree<'_> {
     pub fn error_at(&self, part: &IdedExpr, message: String) -> BadExpression {
         BadExpression { message, help: None, offset: self.offset(part) }
     }
@@ -54,7 +54,7 @@ impl Parsed<'_> {
 /// Parses, and calls `lower` on the thread whose stack is large enough for the tree.
 pub fn with_tree<T: Send>(
     source: &str,
-    lower: impl FnOnce(&Parsed) -> Result<T, BadExpression> + Send,
+    lower: impl FnOnce(&SyntaxTree) -> Result<T, BadExpression> + Send,
 ) -> Result<T, BadExpression> {
     if source.len() > MAX_LENGTH {
         return Err(format!("an expression may be at most {MAX_LENGTH} bytes long").into());
@@ -70,11 +70,11 @@ pub fn too_deep() -> BadExpression {
     format!("an expression may nest at most {MAX_DEPTH} deep").into()
 }
 
-fn parse(source: &str) -> Result<Parsed<'_>, BadExpression> {
+fn parse(source: &str) -> Result<SyntaxTree<'_>, BadExpression> {
     let (plain, backquoted) = Backquoted::replace(source);
     let parser = Env::default().with_optional_support(false).parser().max_recursion_depth(MAX_DEPTH as u16);
     let (tree, places) = parser.parse_with_source_info(&plain).map_err(|errors| explain(source, &errors))?;
-    Ok(Parsed { source, tree, backquoted, places })
+    Ok(SyntaxTree { source, tree, backquoted, places })
 }
 
 fn explain(source: &str, errors: &ParseErrors) -> BadExpression {

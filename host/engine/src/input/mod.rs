@@ -6,7 +6,6 @@
 mod chunker;
 mod compression;
 mod cursor;
-mod dead_letters;
 mod diagnosis;
 mod json;
 mod lines;
@@ -14,6 +13,7 @@ mod marks;
 mod parsed;
 mod parser;
 mod recovery;
+mod replayed;
 mod settings;
 mod source;
 mod walker;

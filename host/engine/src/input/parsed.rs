@@ -9,7 +9,7 @@ use crate::batch::{Address, Batch, BatchBuf, Origin, Tag};
 use crate::failure::{INPUT_STEP, OnError};
 use crate::incident::{FailureContext, Incident, Payload};
 use crate::reason::Reason;
-use crate::replay::Entries;
+use crate::replay::ReplayTargets;
 use crate::report::StepReport;
 
 /// What the parser needs to know of the run.
@@ -21,7 +21,7 @@ pub struct ReadContext<'a> {
     pub on_error: OnError,
     pub failures: FailureContext<'a>,
     /// When the input is dead letters: where each step takes its records in.
-    pub replay: Option<&'a Entries>,
+    pub replay: Option<&'a ReplayTargets>,
 }
 
 /// The records of one chunk.

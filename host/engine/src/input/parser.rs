@@ -1,9 +1,9 @@
 //! Feeds chunks to the reader for the input's format, and keeps the text that it has not done with.
 
 use super::chunker::{Chunk, End};
-use super::dead_letters::Replay;
 use super::json::JsonReader;
 use super::lines::LineReader;
+use super::replayed::Replay;
 use super::{Format, Parsed, ReadContext, lines};
 use crate::batch::Origin;
 

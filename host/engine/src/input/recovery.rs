@@ -153,7 +153,7 @@ impl Recovery {
     }
 
     /// Notes that a suspect has proved to be a piece of the broken document. `before` is all the text up to it.
-    pub fn claim(&mut self, before: &[u8]) {
+    pub fn absorb_suspect(&mut self, before: &[u8]) {
         if let Some(skipped) = &mut self.skipped {
             skipped.has_fragments |= skipped.wants_value(before);
         }

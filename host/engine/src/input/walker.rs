@@ -1,6 +1,7 @@
 //! Walks a document of any size down a path to an array, and hands out that array's items.
 //! Only the containers on the path are walked token by token; all else goes through the checker.
 
+use smallvec::SmallVec;
 use unspool_sdk::Segment;
 use unspool_sdk::scan::{Checker, Verdict};
 
@@ -25,7 +26,7 @@ pub enum Event {
 #[derive(Default)]
 pub struct Walker {
     /// The open containers; the one at index `n` is searched for segment `n` of the path.
-    open: Vec<Container>,
+    open: SmallVec<[Container; 2]>,
     expects: Expect,
     /// Whether the checker is part way through the token at the cursor.
     is_checking: bool,

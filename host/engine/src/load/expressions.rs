@@ -21,6 +21,7 @@ fn value(node: &Node, limits: Limits) -> Result<Expression, Diagnostic> {
 /// What a `set` step with these options writes, in order.
 pub fn assignments(
     options: &Node,
+    lacks_options: bool,
     limits: Limits,
     reads: &mut ReadsBuilder,
     errors: &mut Errors,
@@ -30,7 +31,7 @@ pub fn assignments(
         [None, None, Some(values)] => values.entries().unwrap_or_default().to_vec(),
         _ => Vec::new(),
     };
-    if pairs.is_empty() {
+    if pairs.is_empty() && !lacks_options {
         errors.add(
             options.error(Code::Missing, "`set` needs `field` and `value`, or else a map of one or more `values`"),
         );

@@ -8,8 +8,9 @@ use super::layout::Placed;
 use super::resolve::Resolved;
 use crate::diagnostic::{Code, Errors};
 use crate::failure::INPUT_STEP;
-use crate::manifest::keys::peek;
-use crate::replay::Entries;
+use crate::manifest::StepConfig;
+use crate::replay::ReplayTargets;
+use crate::suggestion::same_name;
 
 /// A default id is the type's name, numbered from 2 if that is taken, in the order of the manifest.
 pub fn assign(steps: &mut [Resolved], errors: &mut Errors) {
@@ -21,10 +22,11 @@ pub fn assign(steps: &mut [Resolved], errors: &mut Errors) {
         Some(id) if !taken.insert(id.value.clone()) => {
             errors.add(id.error(Code::DuplicateId, format!("another step already has the id `{}`", id.value)));
         }
-        _ => taken.extend(possible_id(step)),
+        _ => {}
     });
+    for_each(steps, &mut |step| reserve(&step.config, &mut taken));
     for_each(steps, &mut |step| {
-        if step.config.id.is_none() && possible_id(step).is_none() {
+        if step.config.id.is_none() && possible_id(&step.config).is_none() {
             let name = &step.type_name;
             let mut numbered = [name.clone()].into_iter().chain((2..).map(|number| format!("{name}-{number}")));
             step.config.id = numbered.find(|id| taken.insert(id.clone())).map(Into::into);
@@ -33,10 +35,18 @@ pub fn assign(steps: &mut [Resolved], errors: &mut Errors) {
     });
 }
 
+/// Keeps default ids clear of those that a disabled step, or any inside it, would have once enabled.
+fn reserve(step: &StepConfig, taken: &mut HashSet<String>) {
+    taken.extend(step.id.as_ref().map(|id| id.value.clone()).or_else(|| possible_id(step)));
+    for inner in step.then.iter().chain(&step.otherwise) {
+        reserve(&StepConfig { disabled: true, ..inner.clone() }, taken);
+    }
+}
+
 /// The `name` of a disabled step. Its plugin is not loaded, so whether that is its id or an option is not known.
-fn possible_id(step: &Resolved) -> Option<String> {
-    let options = (step.config.disabled && step.config.id.is_none()).then(|| step.options())?;
-    peek(&options, &["name"])?.as_text().map(str::to_owned)
+fn possible_id(step: &StepConfig) -> Option<String> {
+    let is_name = |key: &str| step.disabled && same_name(key, "name");
+    step.options.iter().find(|(key, _)| key.as_text().is_some_and(is_name))?.1.as_text().map(str::to_owned)
 }
 
 fn for_each(steps: &mut [Resolved], visit: &mut impl FnMut(&mut Resolved)) {
@@ -46,14 +56,16 @@ fn for_each(steps: &mut [Resolved], visit: &mut impl FnMut(&mut Resolved)) {
     }
 }
 
-pub fn entries(steps: &[Placed]) -> Entries {
-    let (mut entries, mut upstream) = (Entries::default(), Sha256::new());
+pub fn entries(steps: &[Placed]) -> ReplayTargets {
+    let (mut entries, mut upstream) = (ReplayTargets::default(), Sha256::new());
     for Placed { step, entry, branch_path, .. } in steps {
         let behaviour = behaviour(step);
         upstream.update(format!("{branch_path:?}"));
         match &step.config.id {
             Some(id) => _ = entries.addresses.insert(id.value.as_str().into(), *entry),
-            None if let Some(name) = possible_id(step) => _ = entries.addresses.entry(name.into()).or_insert(*entry),
+            None if let Some(name) = possible_id(&step.config) => {
+                _ = entries.addresses.entry(name.into()).or_insert(*entry)
+            }
             None => {}
         }
         if let Some(id) = step.config.id.as_ref().filter(|_| step.has_default_id) {

@@ -68,7 +68,15 @@ mod tests {
     fn step(disabled: bool, branches: [Vec<Resolved>; 2]) -> Resolved {
         let inherited = Inherited { on_error: OnError::Stop, limits: Default::default(), is_in_branch: false };
         let config = StepConfig { disabled, ..StepConfig::default() };
-        Resolved { config, type_name: String::new(), kind: None, inherited, has_default_id: false, branches }
+        Resolved {
+            config,
+            type_name: String::new(),
+            kind: None,
+            lacks_options: false,
+            inherited,
+            has_default_id: false,
+            branches,
+        }
     }
 
     #[test]

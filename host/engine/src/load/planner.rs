@@ -5,7 +5,7 @@ use sha2::{Digest, Sha256};
 use super::catalog::{Catalog, Kind};
 use super::dependencies::Dependencies;
 use super::loader::Loader;
-use super::resolve::{self, Inherited, Resolved, Resolver};
+use super::resolve::{self, Inherited, Resolver};
 use super::step_type::StepType;
 use super::{ids, layout, stages};
 use crate::diagnostic::{Code, Diagnostic, Errors, LoadError};
@@ -42,10 +42,13 @@ pub fn plan(loader: &Loader, compiler: &Compiler, dependencies: &mut Dependencie
     errors.finish(())?;
 
     let entries = ids::entries(&placed);
-    let printed = Manifest { steps: steps.iter().map(Resolved::to_config).collect(), ..manifest }.to_yaml();
+    let print = |is_wanted| Manifest { steps: resolve::configs(&steps, is_wanted), ..manifest.clone() }.to_yaml();
+    // The options of a disabled `-e` step are still text that only its type's schema could turn into YAML.
+    let printed = print(|step| !step.options.iter().any(|(_, value)| value.is_inline()));
+    let enabled = print(|step| !step.disabled);
     let plugins: Vec<_> = catalog.loaded.iter().map(|plugin| PluginUse::of(plugin)).collect();
     let hashes: String = plugins.iter().map(|plugin| plugin.sha256.as_str()).collect();
-    let digest = hex::encode(Sha256::digest(format!("{printed}{hashes}{input:?}{on_error:?}")));
+    let digest = hex::encode(Sha256::digest(format!("{enabled}{hashes}{input:?}{on_error:?}")));
     Ok(Plan {
         stages,
         letter_metadata: (!loader.permissions.deterministic).then(|| LetterMetadata::new(&digest, &entries)),

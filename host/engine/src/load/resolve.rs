@@ -20,12 +20,14 @@ pub struct Inherited {
 }
 
 pub struct Resolved {
-    /// In native form. The branches of an enabled `if` have moved to `branches`.
+    /// With proper names and typed options. The branches of an enabled `if` have moved to `branches`.
     pub config: StepConfig,
     /// What its default id is made from.
     pub type_name: String,
-    /// `None` if it is disabled, or its type or options have an error.
+    /// `None` if it is disabled, or its type has an error.
     pub kind: Option<Kind>,
+    /// Whether some of its options had errors, and are left out.
+    pub lacks_options: bool,
     /// With its own settings applied.
     pub inherited: Inherited,
     /// Set once ids are assigned.
@@ -34,14 +36,18 @@ pub struct Resolved {
     pub branches: [Vec<Resolved>; 2],
 }
 
-impl Resolved {
-    pub fn to_config(&self) -> StepConfig {
-        let mut config = self.config.clone();
-        config.then.extend(self.branches[0].iter().map(Self::to_config));
-        config.otherwise.extend(self.branches[1].iter().map(Self::to_config));
+/// The steps as a manifest has them, less those that `is_wanted` refuses.
+pub fn configs(steps: &[Resolved], is_wanted: fn(&StepConfig) -> bool) -> Vec<StepConfig> {
+    let config = |step: &Resolved| {
+        let mut config = step.config.clone();
+        config.then.extend(configs(&step.branches[0], is_wanted));
+        config.otherwise.extend(configs(&step.branches[1], is_wanted));
         config
-    }
+    };
+    steps.iter().filter(|step| is_wanted(&step.config)).map(config).collect()
+}
 
+impl Resolved {
     /// Its options as one map, with the span of its type.
     pub fn options(&self) -> Node {
         options_of(&self.config)
@@ -79,16 +85,19 @@ impl Resolver<'_, '_> {
             config.kind.value.clone_from(&type_name);
         }
         let (mut kind, mut inherited, mut branches) = (None, outer, [Vec::new(), Vec::new()]);
+        let mut lacks_options = false;
         if !config.disabled {
             inherited.on_error =
                 policy(config.on_error.as_ref(), self.has_dead_letters, self.errors).unwrap_or(outer.on_error);
             inherited.limits = config.limits.or(outer.limits);
             kind = self.errors.take(self.catalog.resolve(&config.kind, inherited.limits));
-            kind = kind.filter(|kind| self.errors.if_clean(|errors| read_options(&mut config, kind, errors)).is_some());
+            lacks_options = kind
+                .as_ref()
+                .is_some_and(|kind| self.errors.if_clean(|errors| read_options(&mut config, kind, errors)).is_none());
             branches = [&mut config.then, &mut config.otherwise]
                 .map(|branch| self.resolve(std::mem::take(branch), Inherited { is_in_branch: true, ..inherited }));
         }
-        Some(Resolved { config, type_name, kind, inherited, has_default_id: false, branches })
+        Some(Resolved { config, type_name, kind, lacks_options, inherited, has_default_id: false, branches })
     }
 }
 

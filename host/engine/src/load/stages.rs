@@ -53,11 +53,14 @@ pub fn build(placed: &Placed, pipeline_on_error: OnError, errors: &mut Errors) -
     reads.extend(stage.guards.iter().flat_map(|guard| guard.test.reads()));
     match kind {
         Kind::Host("set", _) => {
-            stage.step = Some(set_step(assignments(&options, inherited.limits, &mut reads, errors)))
+            stage.step = Some(set_step(assignments(&options, step.lacks_options, inherited.limits, &mut reads, errors)))
         }
         Kind::Host(..) => {}
         Kind::Plugin(plugin) => {
             errors.take(check_place(step, plugin));
+            if step.lacks_options {
+                return None;
+            }
             reads.add_options(&serde_json::from_str(&options.to_string()).unwrap_or_default(), &plugin.schema);
             let (factory, is_stateful) = errors.take(configure(step, id, plugin))?;
             (stage.step, stage.is_stateful) = (Some(factory), is_stateful);

@@ -61,6 +61,10 @@ impl Node {
         }
     }
 
+    pub(crate) fn is_inline(&self) -> bool {
+        matches!(self.content, Content::Scalar(_, Style::Inline))
+    }
+
     pub(crate) fn is_null(&self) -> bool {
         matches!(&self.content, Content::Scalar(text, Style::Plain) if text.is_empty() || keyword(text) == Some("null"))
     }
@@ -139,7 +143,7 @@ impl From<Json> for Node {
     }
 }
 
-/// Once [`typed`](super::options::typed), this is JSON too.
+/// Once it is typed by a schema, this is JSON too.
 impl fmt::Display for Node {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match &self.content {

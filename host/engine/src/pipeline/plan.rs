@@ -10,14 +10,14 @@ use crate::expression::Expression;
 use crate::log::StepLog;
 use crate::plugin::Plugin;
 use crate::reason::Reason;
-use crate::replay::{Entries, LetterMetadata};
+use crate::replay::{LetterMetadata, ReplayTargets};
 use crate::step::StepFactory;
 use crate::unmatched::{ReadPath, Reads, Usage};
 use crate::{InputSettings, OnError};
 
 pub struct Plan {
     pub stages: Vec<StagePlan>,
-    pub entries: Entries,
+    pub entries: ReplayTargets,
     /// `None` if dead letters must be the same on every run.
     pub letter_metadata: Option<LetterMetadata>,
     pub input: InputSettings,
@@ -27,7 +27,7 @@ pub struct Plan {
     pub on_error: OnError,
     pub dead_letter: Option<PathBuf>,
     pub plugins: Vec<PluginUse>,
-    /// The steps as a manifest in native form.
+    /// The steps as a manifest in normal form.
     pub printed: String,
     pub digest: String,
 }

@@ -45,7 +45,7 @@ impl Run<'static> {
     /// Starts the run in the background. Dead letters come among the batches, unless the run has somewhere for them.
     pub fn batches(self) -> Result<Batches, Error> {
         let ((sender, results), canceller) = (mpsc::sync_channel(QUEUED), self.canceller());
-        let mut records = Queue(sender);
+        let mut records = Channel(sender);
         let work = move || {
             let mut letters = records.clone();
             self.write_with(&mut records, Some(&mut letters))
@@ -62,7 +62,7 @@ impl Batches {
         drop(canceller);
         let were_all_taken = results.into_iter().count() == 0;
         let Outcome { report, result } = running.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
-        Outcome { report, result: if were_all_taken { result } else { Err(Error::Cancelled) } }
+        Outcome { report, result: result.and(if were_all_taken { Ok(()) } else { Err(Error::Cancelled) }) }
     }
 }
 
@@ -75,16 +75,16 @@ impl Iterator for Batches {
 }
 
 #[derive(Clone)]
-struct Queue(SyncSender<Pulled>);
+struct Channel(SyncSender<Pulled>);
 
-impl Queue {
+impl Channel {
     /// If the reader has gone, it has cancelled the run.
     fn send(&self, results: Pulled) {
         self.0.send(results).ok();
     }
 }
 
-impl RecordSink for Queue {
+impl RecordSink for Channel {
     fn write_records(&mut self, records: Records) -> io::Result<()> {
         let mut start = 0;
         while start < records.len() {
@@ -98,7 +98,7 @@ impl RecordSink for Queue {
     }
 }
 
-impl Write for Queue {
+impl Write for Channel {
     fn write(&mut self, letters: &[u8]) -> io::Result<usize> {
         self.send(Pulled::DeadLetters(letters.to_vec()));
         Ok(letters.len())

@@ -86,7 +86,7 @@ pub struct Dispatcher<'a> {
 }
 
 /// What a worker is to do next: flush a generation that has ended, process a chunk, or both.
-pub struct Assignment {
+pub struct NextJobs {
     pub flush: Option<(Arc<Generation>, Ticket)>,
     pub chunk: Option<ChunkJob>,
 }
@@ -104,14 +104,14 @@ impl<'a> Dispatcher<'a> {
     }
 
     /// Reads the next chunk into `chunk`. With `has_enough`, ends the input early instead.
-    pub fn assign(&mut self, shared: &Shared, chunk: &mut Chunk, has_enough: bool) -> Result<Option<Assignment>, Halt> {
+    pub fn assign(&mut self, shared: &Shared, chunk: &mut Chunk, has_enough: bool) -> Result<Option<NextJobs>, Halt> {
         shared.cancellation.check()?;
         let Some(chunker) = &mut self.chunker else { return Ok(None) };
         if has_enough
             || !chunker.next(chunk, &shared.files).map_err(|error| shared.output.fail(error, &shared.cancellation))?
         {
             self.chunker = None;
-            return Ok(Some(Assignment { flush: Some((self.generation.clone(), self.ticket())), chunk: None }));
+            return Ok(Some(NextJobs { flush: Some((self.generation.clone(), self.ticket())), chunk: None }));
         }
         let current = shared.pipeline.current();
         let flush = (!current.is(&self.generation.pipeline)).then(|| {
@@ -122,7 +122,7 @@ impl<'a> Dispatcher<'a> {
         self.next_chunk += 1;
         let chunk =
             ChunkJob { generation: self.generation.clone(), ticket: self.ticket(), number: self.next_chunk - 1 };
-        Ok(Some(Assignment { flush, chunk: Some(chunk) }))
+        Ok(Some(NextJobs { flush, chunk: Some(chunk) }))
     }
 
     fn ticket(&mut self) -> Ticket {

@@ -50,14 +50,14 @@ impl Worker {
     fn take_jobs(&mut self, shared: &Shared) -> Result<(), Halt> {
         let mut has_enough = false;
         loop {
-            let assignment = shared.dispatcher.lock().assign(shared, &mut self.chunk, has_enough)?;
-            let Some(assignment) = assignment else { return Ok(()) };
-            if let Some((generation, ticket)) = assignment.flush {
+            let jobs = shared.dispatcher.lock().assign(shared, &mut self.chunk, has_enough)?;
+            let Some(jobs) = jobs else { return Ok(()) };
+            if let Some((generation, ticket)) = jobs.flush {
                 let job = Job { shared, generation: &generation, ticket };
                 chain_for(&mut self.chain, &generation, shared).run(job, Batch::default(), true)?;
                 generation.report(&mut shared.report.lock());
             }
-            if let Some(chunk) = assignment.chunk {
+            if let Some(chunk) = jobs.chunk {
                 has_enough = self.parse(shared, &chunk)?;
                 let job = Job { shared, generation: &chunk.generation, ticket: chunk.ticket };
                 chain_for(&mut self.chain, &chunk.generation, shared).run(job, self.parsed.batch(), false)?;

@@ -7,7 +7,7 @@ use unspool_sdk::Selector;
 use crate::expression::BadExpression;
 use crate::expression::fields::Fields;
 use crate::expression::node::Node;
-use crate::expression::parse::Parsed;
+use crate::expression::parse::SyntaxTree;
 
 pub type Lowered = Result<Node, BadExpression>;
 
@@ -22,7 +22,7 @@ pub enum Role {
 }
 
 pub struct Lowering<'a> {
-    pub parsed: &'a Parsed<'a>,
+    pub parsed: &'a SyntaxTree<'a>,
     pub dashed_words: HashMap<&'a str, &'a str>,
     pub fields: Fields,
     /// Those of the macros around the part at hand: each name, and where in the record its values lie, if that is fixed.

@@ -13,10 +13,10 @@ use crate::expression::constant::Constant;
 use crate::expression::fields::Fields;
 use crate::expression::node::Node;
 use crate::expression::number::Number;
-use crate::expression::parse::{MAX_DEPTH, Parsed, too_deep};
+use crate::expression::parse::{MAX_DEPTH, SyntaxTree, too_deep};
 use crate::expression::value::Val;
 
-pub fn lower(parsed: &Parsed, role: Role) -> Result<(Node, Fields), BadExpression> {
+pub fn lower(parsed: &SyntaxTree, role: Role) -> Result<(Node, Fields), BadExpression> {
     let dashed_words = places::dashed_words(parsed.source);
     let mut lowering =
         Lowering { parsed, dashed_words, fields: Fields::default(), variables: Vec::new(), depth: 0, loops: 0 };

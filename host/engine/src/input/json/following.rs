@@ -6,8 +6,8 @@ use std::ops::ControlFlow::{Break, Continue};
 use unspool_sdk::scan::{Checker, Verdict};
 use unspool_sdk::{Buffer, json};
 
-use super::reader::{JsonReader, Pass, REACH};
-use super::state::{Following, Next, State};
+use super::reader::{JsonReader, MAX_JUDGED_WHOLE, Pass};
+use super::state::{Following, HeldItem, Next, State};
 use crate::incident::Payload;
 use crate::input::chunker::End;
 use crate::input::diagnosis::{self, Damage};
@@ -16,7 +16,7 @@ use crate::reason::Reason;
 
 impl JsonReader {
     #[inline(always)]
-    pub(super) fn settle(&mut self, mut value: Following, pass: &mut Pass) -> Next {
+    pub(super) fn judge_value(&mut self, mut value: Following, pass: &mut Pass) -> Next {
         if self.recovery.start().is_some() {
             return self.judge_suspect(pass).map_or(Break(State::Following(value)), Continue);
         }
@@ -29,7 +29,7 @@ impl JsonReader {
         match verdict {
             None => return Break(State::Following(value)),
             Some(Err(damage)) => return Continue(State::Damaged(damage)),
-            Some(Ok(())) => self.accept(&value, pass),
+            Some(Ok(())) => self.accept(value.len, value.items, pass),
         }
         self.lines.value = Some(self.cursor.line);
         if next == Some(b'\n') {
@@ -39,7 +39,7 @@ impl JsonReader {
     }
 
     #[inline(always)]
-    fn accept(&mut self, &Following { len, ref items, .. }: &Following, pass: &mut Pass) {
+    fn accept(&mut self, len: usize, items: Option<Vec<HeldItem>>, pass: &mut Pass) {
         if let Some(items) = items {
             return self.hand_on_held(items, pass);
         }
@@ -81,13 +81,13 @@ impl JsonReader {
         Some(if is_sound { Ok(()) } else { Err(self.not_alone()) })
     }
 
-    /// Tells `[1][2] {"v":3}` from `[1234] [INFO] started`. A line is checked once, up to [`REACH`].
+    /// Tells `[1][2] {"v":3}` from `[1234] [INFO] started`. A line is checked once, up to [`MAX_JUDGED_WHOLE`].
     fn is_rest_of_line_json(&mut self, searched: &mut usize, pass: &Pass) -> Option<bool> {
         if self.start.line != self.cursor.line || self.lines.checked == Some(self.cursor.line) {
             return Some(true);
         }
         let rest = &pass.text[self.cursor.at..];
-        let (near, is_long) = (&rest[..rest.len().min(REACH)], rest.len() > REACH);
+        let (near, is_long) = (&rest[..rest.len().min(MAX_JUDGED_WHOLE)], rest.len() > MAX_JUDGED_WHOLE);
         let line = match memchr::memchr2(b'\n', SEPARATOR, &near[*searched..]) {
             Some(found) => &near[..=*searched + found],
             None if !is_long && self.must_wait(pass) => {

@@ -6,7 +6,7 @@ use std::ops::ControlFlow::{Break, Continue};
 use unspool_sdk::scan::compact;
 use unspool_sdk::{Path, json};
 
-use super::reader::{JsonReader, Pass, REACH};
+use super::reader::{JsonReader, MAX_JUDGED_WHOLE, Pass};
 use super::state::{Following, HeldItem, Holding, Next, State, Streaming};
 use crate::batch::Origin;
 use crate::input::chunker::End;
@@ -17,7 +17,7 @@ impl JsonReader {
     pub(super) fn hold(&mut self, mut document: Holding, pass: &mut Pass) -> Next {
         let start = self.start;
         let path = pass.context.settings.items.as_ref().map_or(&[][..], Path::segments);
-        let text = &pass.text[..pass.text.len().min(start.at + REACH)];
+        let text = &pass.text[..pass.text.len().min(start.at + MAX_JUDGED_WHOLE)];
         let event = loop {
             match document.walker.next(text, &mut self.cursor, path, &mut self.checker) {
                 Event::Item { start: item, len } => document.items.push(HeldItem {
@@ -50,12 +50,13 @@ impl JsonReader {
 
     fn start_streaming(&mut self, Holding { walker, items }: Holding, pass: &mut Pass) -> Next {
         self.fail_skipped(self.start.at, pass);
-        self.hand_on_held(&items, pass);
-        Continue(State::Streaming(Streaming { walker, is_released: !items.is_empty() }))
+        let is_partly_consumed = !items.is_empty();
+        self.hand_on_held(items, pass);
+        Continue(State::Streaming(Streaming { walker, is_partly_consumed }))
     }
 
-    pub(super) fn hand_on_held(&mut self, items: &[HeldItem], pass: &mut Pass) {
-        for item in items {
+    pub(super) fn hand_on_held(&mut self, mut items: Vec<HeldItem>, pass: &mut Pass) {
+        for item in items.drain(..) {
             if pass.out.has_stopped() {
                 break;
             }
@@ -65,5 +66,6 @@ impl JsonReader {
             let origin = Origin { file: self.file, line: self.start.line + u64::from(item.lines) };
             pass.out.record(pass.context, record, &text[..len], origin);
         }
+        self.spare_items = items;
     }
 }

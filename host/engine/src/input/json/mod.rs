@@ -6,9 +6,9 @@ mod following;
 mod holding;
 mod reader;
 mod skipping;
-mod starting;
 mod state;
 mod streaming;
 mod sweeping;
+mod transitions;
 
 pub use reader::JsonReader;

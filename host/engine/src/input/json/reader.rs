@@ -3,7 +3,7 @@
 use bytesize::ByteSize;
 use unspool_sdk::scan::Checker;
 
-use super::state::State;
+use super::state::{HeldItem, State};
 use crate::batch::Origin;
 use crate::input::chunker::End;
 use crate::input::cursor::Cursor;
@@ -12,7 +12,7 @@ use crate::input::recovery::Recovery;
 use crate::input::{Parsed, ReadContext};
 
 /// An array or `--items` document of up to this many bytes is judged whole before any item is handed on.
-pub const REACH: usize = 1 << 20;
+pub const MAX_JUDGED_WHOLE: usize = 1 << 20;
 
 /// How much of a document is kept while `--items` looks for the array, so that a document without
 /// one can become a dead letter.
@@ -28,6 +28,8 @@ pub struct JsonReader {
     pub(super) cursor: Cursor,
     pub(super) lines: LastLines,
     pub(super) checker: Checker,
+    /// Empty, and kept only for its memory.
+    pub(super) spare_items: Vec<HeldItem>,
     pub(super) recovery: Recovery,
 }
 
@@ -68,8 +70,8 @@ impl JsonReader {
     pub fn has_own_limit(&self) -> bool {
         match &self.state {
             State::Holding(_) | State::Damaged(_) => true,
-            State::Following(value) => self.cursor.at - self.start.at - value.len <= REACH,
-            State::Streaming(document) => !document.is_released && !document.walker.has_found_array(),
+            State::Following(value) => self.cursor.at - self.start.at - value.len <= MAX_JUDGED_WHOLE,
+            State::Streaming(document) => !document.is_partly_consumed && !document.walker.has_found_array(),
             State::Between | State::Whole | State::Skipping => false,
         }
     }

@@ -15,7 +15,7 @@ use crate::input::recovery::Resumption;
 use crate::reason::Reason;
 
 impl JsonReader {
-    pub(super) fn report(&mut self, damage: Damage, pass: &mut Pass) -> Next {
+    pub(super) fn diagnose(&mut self, damage: Damage, pass: &mut Pass) -> Next {
         let Some(text) = diagnosis::evidence(&pass.text[self.start.at..], damage, *pass.end == End::Finish) else {
             return Break(State::Damaged(damage));
         };
@@ -65,7 +65,7 @@ impl JsonReader {
         match self.cursor.skip_space(pass.text) {
             None if *pass.end == End::More => None,
             Some(b',' | b':' | b']' | b'}') => {
-                self.recovery.claim(&pass.text[..self.start.at]);
+                self.recovery.absorb_suspect(&pass.text[..self.start.at]);
                 // The line that follows may be the next to resume at, so its newline must be seen again.
                 if pass.text[self.cursor.at - 1] == b'\n' {
                     self.cursor = Cursor { at: self.cursor.at - 1, line: self.cursor.line - 1 };

@@ -27,13 +27,12 @@ pub enum State {
 /// The next state: `Continue` to go on in it now, and `Break` to wait in it for more text.
 pub type Next = ControlFlow<State, State>;
 
-#[derive(Default)]
 pub struct Holding {
     pub walker: Walker,
     pub items: Vec<HeldItem>,
 }
 
-/// A valid item, placed from the start of its document. No count passes `REACH`.
+/// A valid item, placed from the start of its document. No count passes `MAX_JUDGED_WHOLE`.
 pub struct HeldItem {
     pub offset: u32,
     pub lines: u32,
@@ -52,5 +51,5 @@ pub struct Following {
 pub struct Streaming {
     pub walker: Walker,
     /// Whether an item or its text has been let go, so that the document can no longer fail as one record.
-    pub is_released: bool,
+    pub is_partly_consumed: bool,
 }

@@ -25,7 +25,7 @@ impl JsonReader {
                 self.lines.value = Some(self.cursor.line);
                 return Continue(State::Between);
             }
-            Event::Done | Event::Damaged(_) if !document.is_released => return self.start_whole(),
+            Event::Done | Event::Damaged(_) if !document.is_partly_consumed => return self.start_whole(),
             Event::Done => {
                 let path = items.map_or("", Path::as_str);
                 (
@@ -52,7 +52,7 @@ impl JsonReader {
                     let text = &pass.text[start.at..];
                     let record = json::from_fn(|out| self.checker.copy_compact(text, len, out));
                     pass.out.record(pass.context, record, &text[..len], self.origin_of(start));
-                    document.is_released = true;
+                    document.is_partly_consumed = true;
                 }
                 Event::NeedsMore if *pass.end == End::Finish => {
                     return Some(Event::Damaged(Damage::Syntax(pass.text.len() - self.cursor.at)));
@@ -67,8 +67,8 @@ impl JsonReader {
     fn release_text(&mut self, document: &mut Streaming, items: Option<&Path>) {
         let has_array = document.walker.has_found_array();
         let is_large = (self.cursor.at - self.start.at) as u64 > KEPT_OF_DOCUMENT.as_u64();
-        document.is_released |= is_large || has_array && items.is_some_and(|path| !path.is_root());
-        if document.is_released {
+        document.is_partly_consumed |= is_large || has_array && items.is_some_and(|path| !path.is_root());
+        if document.is_partly_consumed {
             // Until the array is found, a failure is the whole document's, and names its first line.
             self.start = if has_array { self.cursor } else { Cursor { at: self.cursor.at, ..self.start } };
         }

@@ -10,7 +10,7 @@ use crate::batch::{Origin, Tag};
 use crate::failure::INPUT_STEP;
 use crate::incident::Payload;
 use crate::reason::Reason;
-use crate::replay::{Entries, Numbering};
+use crate::replay::{Numbering, ReplayTargets};
 
 /// A batch has 32-bit offsets, and one more letter may add a record of the largest size, escaped.
 const MAX_BATCH: usize = 512 << 20;
@@ -34,7 +34,7 @@ fn present<'a, D: serde::Deserializer<'a>>(source: D) -> Result<Option<&'a RawVa
 }
 
 pub struct Replay<'a> {
-    pub entries: &'a Entries,
+    pub entries: &'a ReplayTargets,
     pub context: &'a ReadContext<'a>,
     /// Reads what failed as input again.
     pub read_text: fn(&[u8], Origin, &ReadContext, &mut Parsed),

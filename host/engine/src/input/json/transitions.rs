@@ -9,6 +9,7 @@ use super::state::{Following, Holding, Next, State};
 use crate::input::chunker::End;
 use crate::input::diagnosis::Damage;
 use crate::input::marks::{BYTE_ORDER_MARK, SEPARATOR};
+use crate::input::walker::Walker;
 use crate::input::{Parsed, ReadContext};
 
 impl JsonReader {
@@ -16,7 +17,7 @@ impl JsonReader {
     pub fn read(&mut self, text: &[u8], end: &End, context: &ReadContext, out: &mut Parsed) -> usize {
         let (mut pass, mut state) = (Pass { text, end, context, out, utf8: (0, "") }, std::mem::take(&mut self.state));
         self.state = loop {
-            match self.step(state, &mut pass) {
+            match self.transition(state, &mut pass) {
                 Continue(next) => state = next,
                 Break(waiting) => break waiting,
             }
@@ -29,15 +30,15 @@ impl JsonReader {
     }
 
     #[inline(always)]
-    fn step(&mut self, state: State, pass: &mut Pass) -> Next {
+    fn transition(&mut self, state: State, pass: &mut Pass) -> Next {
         match state {
             _ if pass.out.has_stopped() => Break(state),
             State::Between => self.begin(pass),
             State::Whole => self.check_whole(pass),
             State::Holding(document) => self.hold(document, pass),
-            State::Following(value) => self.settle(value, pass),
+            State::Following(value) => self.judge_value(value, pass),
             State::Streaming(document) => self.stream(document, pass),
-            State::Damaged(damage) => self.report(damage, pass),
+            State::Damaged(damage) => self.diagnose(damage, pass),
             State::Skipping => self.skip(pass),
         }
     }
@@ -71,7 +72,10 @@ impl JsonReader {
             _ => false,
         };
         if has_items {
-            return Continue(State::Holding(Holding::default()));
+            return Continue(State::Holding(Holding {
+                walker: Walker::default(),
+                items: std::mem::take(&mut self.spare_items),
+            }));
         }
         self.checker.reset();
         self.check_whole(pass)
@@ -89,7 +93,7 @@ impl JsonReader {
             Verdict::Valid(len) => {
                 self.cursor = self.start;
                 self.cursor.pass_value(pass.text, len, &self.checker);
-                return self.settle(Following { len, items: None, searched: 0 }, pass);
+                return self.judge_value(Following { len, items: None, searched: 0 }, pass);
             }
             Verdict::Unfinished if !is_all => return Break(State::Whole),
             Verdict::Unfinished => Damage::Syntax(text.len()),
