@@ -31,7 +31,13 @@ pub mod cli;
 #[doc(inline)]
 pub use unspool_engine::{
     Batches, Block, Canceller, Code, Diagnostic, Encoder, Engine, Error, Failure, Format, Function, Input,
-    InputSettings, LivePipeline, LoadError, Loader, OnError, Outcome, Pipeline, PluginUse, Pool, Position, Preview,
-    PreviewSettings, Property, Pulled, Reasons, RecordBuf, RecordSink, Records, Report, Run, Span, StepReport,
-    StepType, UnmatchedPath, Watcher, Worker, manifest,
+    InputSettings, LivePipeline, LoadError, Loader, OnError, Outcome, OutputReport, Pipeline, PluginUse, Pool,
+    Position, Preview, PreviewSettings, Property, Pulled, Reasons, RecordBuf, RecordSink, Records, Report, Run, Span,
+    StepReport, StepType, UnmatchedPath, Watcher, Worker, manifest,
 };
+
+/// Writing a run's records to a file, as JSON or as a table.
+pub mod output {
+    #[doc(inline)]
+    pub use unspool_engine::output::{OutputFile, OutputFormat, OutputPlan, OutputSettings};
+}

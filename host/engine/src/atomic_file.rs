@@ -59,7 +59,7 @@ impl AtomicFile {
     }
 }
 
-fn folder_of(path: &Path) -> &Path {
+pub fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
@@ -81,7 +81,7 @@ mod unnamed {
     #[cfg(target_os = "linux")]
     pub fn create(folder: &Path, mode: u32) -> Option<File> {
         use rustix::fs::{OFlags, open};
-        let file = File::from(open(folder, OFlags::TMPFILE | OFlags::WRONLY | OFlags::CLOEXEC, mode.into()).ok()?);
+        let file = File::from(open(folder, OFlags::TMPFILE | OFlags::RDWR | OFlags::CLOEXEC, mode.into()).ok()?);
         path_of(&file).exists().then_some(file)
     }
 

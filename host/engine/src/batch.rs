@@ -63,6 +63,24 @@ impl<'a> Batch<'a> {
         (0..self.len()).filter(move |&index| self.tags[index].to == to).map(move |index| self.records.get(index))
     }
 
+    /// The records in `range`, without any stop. `ends` is room for their offsets.
+    pub fn slice<'b>(self, range: Range<usize>, ends: &'b mut Vec<u32>) -> Batch<'b>
+    where
+        'a: 'b,
+    {
+        let (offset, mut own_ends) = (self.records.start(range.start) as u32, &self.records.ends[range.clone()]);
+        if offset > 0 {
+            ends.clear();
+            ends.extend(own_ends.iter().map(|end| end - offset));
+            own_ends = ends;
+        }
+        Batch {
+            records: Records { data: self.lines(range.clone()), ends: own_ends },
+            tags: &self.tags[range],
+            stop: None,
+        }
+    }
+
     /// The lines of the records in `range`.
     pub fn lines(self, range: Range<usize>) -> &'a [u8] {
         &self.records.data[self.records.start(range.start)..self.records.start(range.end)]

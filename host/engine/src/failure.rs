@@ -19,6 +19,8 @@ pub enum OnError {
     DeadLetter,
     /// Count it, and carry on
     Discard,
+    /// Count it, and send it on as it came. Only a step can have this.
+    Pass,
 }
 
 /// Which record failed, where and why. With the record itself, this is a dead letter.

@@ -30,7 +30,7 @@ pub struct Incident<'a> {
 }
 
 impl Incident<'_> {
-    /// Adds to `out` whatever `policy` makes of the failure.
+    /// Adds to `out` whatever `policy` makes of the failure. Sending a record on is up to its stage.
     pub fn fail(self, policy: OnError, payload: Payload, context: FailureContext, out: &mut BatchBuf) {
         match policy {
             OnError::Stop => out.stop(self.failure(context)),
@@ -40,7 +40,7 @@ impl Incident<'_> {
                     Tag::new(self.origin, Address::DEAD_LETTER),
                 );
             }
-            OnError::Discard => {}
+            OnError::Discard | OnError::Pass => {}
         }
     }
 

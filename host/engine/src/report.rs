@@ -17,10 +17,22 @@ const OTHER_REASONS: &str = "other reasons";
 pub struct Report {
     /// The input, then each step in the order of the manifest.
     pub steps: Vec<StepReport>,
+    /// What the output's format could not hold as it was.
+    pub output: OutputReport,
     /// Records written to the output.
     pub written: u64,
     /// Dead letters written.
     pub dead_letters: u64,
+}
+
+/// What a table could not hold as it was.
+#[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct OutputReport {
+    /// Records that could not be rows.
+    pub failed: Reasons,
+    /// What was written differently, as [`OutputFile::finish`](crate::output::OutputFile::finish) tells it.
+    pub notes: Vec<String>,
 }
 
 /// The counts of one step, or of the input.
@@ -35,6 +47,8 @@ pub struct StepReport {
     pub records_out: u64,
     /// Records that failed.
     pub failed: Reasons,
+    /// Records that failed under `on_error: pass`, and went on as they came.
+    pub passed: Reasons,
     /// Records that made no output.
     pub skipped: Reasons,
     /// Records that went on, with something the user should hear of.
@@ -95,9 +109,9 @@ fn seconds<S: Serializer>(time: &Duration, serializer: S) -> Result<S::Ok, S::Er
 }
 
 impl Report {
-    /// Records that failed, in the input or in any step.
+    /// Records that failed, in the input, in any step or in the output.
     pub fn failed(&self) -> u64 {
-        self.steps.iter().map(|step| step.failed.total()).sum()
+        self.steps.iter().map(|step| step.failed.total()).sum::<u64>() + self.output.failed.total()
     }
 
     /// Each path that no record had, with the id of the step that reads it.
@@ -108,6 +122,8 @@ impl Report {
     /// Adds the counts of another run, matching steps by id.
     pub fn add(&mut self, other: Self) {
         other.steps.into_iter().for_each(|step| self.absorb(step));
+        self.output.failed.absorb(other.output.failed);
+        self.output.notes.extend(other.output.notes);
         self.written += other.written;
         self.dead_letters += other.dead_letters;
     }
@@ -141,6 +157,7 @@ impl StepReport {
         self.records_in += other.records_in;
         self.records_out += other.records_out;
         self.failed.absorb(other.failed);
+        self.passed.absorb(other.passed);
         self.skipped.absorb(other.skipped);
         self.noted.absorb(other.noted);
         self.restarts += other.restarts;

@@ -7,9 +7,11 @@ use std::sync::Arc;
 
 use unspool_sdk::Records;
 
+use crate::reason::Reason;
+
 /// Takes a run's records in order, one thread at a time.
 pub trait RecordSink: Send {
-    /// Takes one or more records.
+    /// Takes one or more records. A sink with an encoder gets only those that are too few for one that gathers.
     fn write_records(&mut self, records: Records) -> io::Result<()>;
 
     /// The share of its work that workers can do in parallel, if there is any. It is asked once, before any write.
@@ -17,7 +19,7 @@ pub trait RecordSink: Send {
         None
     }
 
-    /// Takes what its encoder made. Records too few to be worth a block still come to `write_records`.
+    /// Takes what its encoder made.
     fn write_block(&mut self, _block: Block) -> io::Result<()> {
         unreachable!("only a sink with an encoder is given blocks")
     }
@@ -27,6 +29,11 @@ pub trait RecordSink: Send {
 pub trait Encoder: Send + Sync {
     /// Makes a block of the records. Blocks are made in any order, so it must not depend on another.
     fn encode(&self, records: Records) -> io::Result<Block>;
+
+    /// Whether small blocks cost it much, as in compression, so that records are worth copying together first.
+    fn gathers(&self) -> bool {
+        false
+    }
 }
 
 /// Encoded records, in a form that only their encoder and its sink know.
@@ -34,12 +41,18 @@ pub struct Block {
     contents: Box<dyn Any + Send>,
     /// Roughly the memory that it takes.
     pub(crate) size: usize,
+    /// Set if it holds only this many of the records: at least one, unless the next is rejected for this reason.
+    pub(crate) cut_short: Option<(usize, Option<Reason>)>,
 }
 
 impl Block {
     /// `size` is roughly the memory that `contents` takes.
     pub fn new(contents: impl Any + Send, size: usize) -> Self {
-        Self { contents: Box::new(contents), size }
+        Self { contents: Box::new(contents), size, cut_short: None }
+    }
+
+    pub(crate) fn holding(self, count: usize, rejection: Option<Reason>) -> Self {
+        Self { cut_short: Some((count, rejection)), ..self }
     }
 
     /// # Panics

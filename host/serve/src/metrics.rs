@@ -60,10 +60,11 @@ struct Scrape {
 
 type StepCounter = (&'static str, &'static str, fn(&StepReport) -> u64);
 
-const STEP_COUNTERS: [StepCounter; 5] = [
+const STEP_COUNTERS: [StepCounter; 6] = [
     ("step_records_in", "Records that reached the step", |step| step.records_in),
     ("step_records_out", "Records that left the step", |step| step.records_out),
     ("step_records_failed", "Records that failed in the step", |step| step.failed.total()),
+    ("step_records_passed", "Records that failed in the step and went on unchanged", |step| step.passed.total()),
     ("step_records_skipped", "Records that made no output in the step", |step| step.skipped.total()),
     ("step_restarts", "Times that the step's plugin crashed and was started again", |step| step.restarts),
 ];

@@ -8,6 +8,7 @@ use clap::{Args, Subcommand, ValueEnum};
 use super::choice::choice;
 use super::exit::Exit;
 use super::input_args::InputArgs;
+use super::output_args::OutputArgs;
 use crate::{InputSettings, Loader, OnError};
 
 const POLICIES: &[(OnError, &str, &str)] = &[
@@ -145,9 +146,6 @@ pub struct RunArgs {
     /// Files, and folders to read in name order; standard input if there are none, or for `-`
     #[arg(value_name = "FILE")]
     pub files: Vec<PathBuf>,
-    /// Write here, compressed if it ends in .gz or .zst; a regular file is replaced only on success
-    #[arg(short, long, value_name = "FILE")]
-    pub output: Option<PathBuf>,
     /// Read this dead-letter file, and feed each record in at the step where it failed
     #[arg(long, value_name = "FILE", conflicts_with_all = ["files", "watch"])]
     pub replay: Option<PathBuf>,
@@ -163,6 +161,8 @@ pub struct RunArgs {
     /// Say nothing but errors: no progress bar, plugin log or closing line
     #[arg(short, long)]
     pub quiet: bool,
+    #[command(flatten)]
+    pub output: OutputArgs,
     #[command(flatten)]
     pub pipeline: PipelineArgs,
 }

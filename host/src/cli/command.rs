@@ -36,7 +36,7 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Run records through a pipeline, and write JSON Lines
+    /// Run records through a pipeline, and write JSON Lines or a table
     #[command(after_help = RUN_EXAMPLES)]
     Run(RunArgs),
     /// Load and configure a pipeline, and read no data

@@ -9,6 +9,7 @@ mod exit;
 mod files;
 mod input_args;
 mod logging;
+mod output_args;
 mod plugin_build;
 mod plugin_new;
 mod preview;

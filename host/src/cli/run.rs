@@ -16,8 +16,8 @@ use super::args::{RunArgs, StatsFormat};
 use super::exit::Exit;
 use super::files::{InputFiles, identity_of, is_same_file};
 use super::{logging, signals, summary};
-use crate::{Error, LivePipeline, Outcome, Report, Watcher};
-use unspool_engine::output::{Compression, DeadLetterFile, OutputFile};
+use crate::{Error, LivePipeline, Outcome, Report, Run, Watcher};
+use unspool_engine::output::{DeadLetterFile, OutputFile, OutputFormat, OutputPlan, OutputSettings};
 
 /// A run that is over sooner shows no progress bar.
 const LONG_RUN: Duration = Duration::from_secs(1);
@@ -26,13 +26,20 @@ const LONG_RUN: Duration = Duration::from_secs(1);
 const GRACE: Duration = Duration::from_secs(1);
 
 pub fn run(args: RunArgs) -> Result<(), Exit> {
-    let loader = args.pipeline.loader()?;
-    let output_path = args.output.as_deref().filter(|path| *path != Path::new("-"));
-    let compression = output_path.map_or(Ok(Compression::None), Compression::of).map_err(Exit::usage)?;
+    let (output_path, chosen) = (args.output.path(), args.output.settings());
+    let plan_output = |manifest: &OutputSettings| OutputPlan::new(output_path, &chosen, manifest).map_err(Exit::usage);
+    // Changing the format is a job by itself.
+    let converts = chosen.format.is_some()
+        || plan_output(&OutputSettings::default()).is_ok_and(|plan| plan.format() != OutputFormat::Jsonl);
+    let loader = if converts { args.pipeline.loader_of_any_length() } else { args.pipeline.loader()? };
     let watcher = args.watch.then(|| Watcher::start(loader.clone())).transpose()?;
     let pipeline = watcher
         .as_ref()
         .map_or_else(|| loader.load().map(LivePipeline::from), |watcher| Ok(watcher.pipeline().clone()))?;
+    let output_plan = plan_output(pipeline.current().output())?;
+    if output_plan.format() == OutputFormat::Parquet && output_path.is_none() && io::stdout().is_terminal() {
+        return Err(Exit::usage("Parquet is not text; write it to a file with `-o`"));
+    }
     let mut files = InputFiles::list(args.replay.as_ref().map_or(&args.files, std::slice::from_ref))?;
 
     let interruption = Arc::new(Interruption::default());
@@ -50,11 +57,8 @@ pub fn run(args: RunArgs) -> Result<(), Exit> {
         return Err(Exit::usage("the output would replace the letters being replayed; write to another file"));
     }
     let threads = args.threads.map_or_else(thread::available_parallelism, Ok).unwrap_or(NonZeroUsize::MIN);
-    let mut output = match output_path {
-        Some(path) => OutputFile::create(path, compression, threads)
-            .with_context(|| format!("cannot write {}", path.display()))?,
-        None => OutputFile::stdout()?,
-    };
+    let mut output = OutputFile::create(&output_plan, threads)
+        .with_context(|| format!("cannot write {}", output_path.unwrap_or("the output".as_ref()).display()))?;
     if output.is_atomic() {
         interruption.temporary.get_or_init(|| output.temporary_path().map(Path::to_owned));
     }
@@ -83,8 +87,7 @@ pub fn run(args: RunArgs) -> Result<(), Exit> {
     // A bar would garble records that go to the same terminal.
     let shows_progress =
         !args.quiet && io::stderr().is_terminal() && (output_path.is_some() || !io::stdout().is_terminal());
-    let Outcome { report, result } =
-        with_progress(shows_progress, files.size, &read, || run.write_records(output.sink()));
+    let Outcome { report, result } = with_progress(shows_progress, files.size, &read, || run_to_end(run, &mut output));
     let result = result
         .and_then(|()| letters.as_mut().map_or(Ok(()), Write::flush).map_err(Error::DeadLetters))
         .and_then(|()| if interruption.is_raised.load(Relaxed) { Err(Error::Cancelled) } else { Ok(()) });
@@ -122,6 +125,15 @@ pub fn run(args: RunArgs) -> Result<(), Exit> {
         }
         other => anyhow!(other).into(),
     })
+}
+
+fn run_to_end(run: Run, output: &mut OutputFile) -> Outcome {
+    let Outcome { mut report, mut result } = run.write_records(output.sink());
+    // All that came before a stop is written, unless the file is about to be dropped.
+    if result.is_ok() || !output.is_atomic() && matches!(result, Err(Error::Stopped(_) | Error::MisspeltPath { .. })) {
+        result = result.and(output.finish().map(|notes| report.output.notes = notes).map_err(Error::Output));
+    }
+    Outcome { report, result }
 }
 
 /// What the run lost, if that may be for a slip in a path.

@@ -10,6 +10,7 @@ use super::args::{PipelineArgs, thread_count};
 use super::exit::Exit;
 use super::{logging, signals};
 use crate::Watcher;
+use crate::output::OutputFormat;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -72,6 +73,11 @@ impl ServeCommand {
 
 fn serve(args: ServeArgs) -> Result<(), Exit> {
     let watcher = Watcher::start(args.settings.apply(args.pipeline.loader()?))?;
+    if watcher.pipeline().current().output().format.is_some_and(|format| format != OutputFormat::Jsonl) {
+        return Err(Exit::usage(
+            "the server gives JSON Lines, and the manifest's `output` asks for another format; remove that",
+        ));
+    }
     let (stop, stopping) = watch::channel(false);
     signals::handle(Some(watcher.clone()), move |signal| {
         if stop.send_replace(true) {

@@ -16,6 +16,10 @@ pub fn closing_line(report: &Report, dead_letters: Option<&Path>, error: Option<
     let steps = report.steps.iter().filter(|_| is_complete);
     let mut parts: Vec<_> =
         steps.filter_map(|step| Some(format!("{}: {}", Printable(&step.id), remarks(step)?))).collect();
+    let failed = (is_complete && report.output.failed.total() > 0).then(|| listed(&report.output.failed, "failed"));
+    let output: Vec<_> =
+        failed.into_iter().chain(report.output.notes.iter().map(|note| Printable(note).to_string())).collect();
+    parts.extend((!output.is_empty()).then(|| format!("output: {}", output.join(", "))));
     if let Some(Error::Stopped(failure)) = error {
         let causes = report.unmatched().filter(|(step, path)| *step == failure.step && path.is_misspelt);
         parts.extend(causes.map(|(step, path)| format!("{}: {path}", Printable(step))));
@@ -34,7 +38,12 @@ pub fn closing_line(report: &Report, dead_letters: Option<&Path>, error: Option<
 
 /// A step's failures, skips and notes, with their reasons, and the paths that it never found.
 pub fn remarks(step: &StepReport) -> Option<String> {
-    let kinds = [(&step.failed, "failed"), (&step.skipped, "made no output"), (&step.noted, "went on with a note")];
+    let kinds = [
+        (&step.failed, "failed"),
+        (&step.passed, "failed and went on unchanged"),
+        (&step.skipped, "made no output"),
+        (&step.noted, "went on with a note"),
+    ];
     let parts: Vec<_> = kinds
         .into_iter()
         .filter(|(reasons, _)| reasons.total() > 0)

@@ -4,6 +4,7 @@
 mod block;
 mod check;
 mod compact;
+mod cursor;
 mod grammar;
 mod keys;
 mod objects;
@@ -13,6 +14,7 @@ mod tokens;
 
 pub use check::{Checker, Verdict};
 pub use compact::compact;
+pub use cursor::{Cursor, Label};
 pub use grammar::MAX_DEPTH;
 pub(crate) use keys::{HEAD, Needle, find_item_ends, find_keys, seek_key, spot_key};
 pub use objects::Passed;

@@ -27,12 +27,15 @@ pub fn assign(steps: &mut [Resolved], errors: &mut Errors) {
     for_each(steps, &mut |step| reserve(&step.config, &mut taken));
     for_each(steps, &mut |step| {
         if step.config.id.is_none() && possible_id(&step.config).is_none() {
-            let name = &step.type_name;
-            let mut numbered = [name.clone()].into_iter().chain((2..).map(|number| format!("{name}-{number}")));
-            step.config.id = numbered.find(|id| taken.insert(id.clone())).map(Into::into);
+            step.config.id = Some(free_id(&step.type_name, |id| taken.insert(id.to_owned())).into());
             step.has_default_id = true;
         }
     });
+}
+
+pub fn free_id(name: &str, mut is_free: impl FnMut(&str) -> bool) -> String {
+    let mut numbered = [name.to_owned()].into_iter().chain((2..).map(|number| format!("{name}-{number}")));
+    numbered.find(|id| is_free(id)).unwrap_or_default()
 }
 
 /// Keeps default ids clear of those that a disabled step, or any inside it, would have once enabled.

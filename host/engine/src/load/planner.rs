@@ -8,6 +8,7 @@ use super::loader::Loader;
 use super::resolve::{self, Inherited, Resolver};
 use super::step_type::StepType;
 use super::{ids, layout, stages};
+use crate::batch::Address;
 use crate::diagnostic::{Code, Diagnostic, Errors, LoadError};
 use crate::failure::OnError;
 use crate::limits::{DEFAULT_RECORD_SIZE, Limits};
@@ -30,6 +31,9 @@ pub fn plan(loader: &Loader, compiler: &Compiler, dependencies: &mut Dependencie
     let dead_letter = loader.dead_letter.clone().or(manifest.dead_letter.as_ref().map(|path| loader.base.join(path)));
     let has_dead_letters = dead_letter.is_some() || loader.takes_dead_letters;
     let chosen = loader.on_error.map(Spanned::from).or(manifest.on_error.clone());
+    if let Some(chosen) = chosen.as_ref().filter(|chosen| chosen.value == OnError::Pass) {
+        errors.add(chosen.error(Code::BadValue, "only a step can have `on_error: pass`"));
+    }
     let default = if has_dead_letters { OnError::DeadLetter } else { OnError::Stop };
     let on_error = resolve::policy(chosen.as_ref(), has_dead_letters, &mut errors).unwrap_or(default);
 
@@ -38,10 +42,12 @@ pub fn plan(loader: &Loader, compiler: &Compiler, dependencies: &mut Dependencie
     let mut steps = resolver.resolve(std::mem::take(&mut manifest.steps), inherited);
     ids::assign(&mut steps, &mut errors);
     let placed = layout::place(&steps);
-    let stages = placed.iter().filter_map(|step| stages::build(step, on_error, &mut errors)).collect();
+    let stages: Vec<_> = placed.iter().filter_map(|step| stages::build(step, on_error, &mut errors)).collect();
     errors.finish(())?;
 
-    let entries = ids::entries(&placed);
+    let mut entries = ids::entries(&placed);
+    let output_id = ids::free_id("output", |id| !entries.addresses.contains_key(id));
+    entries.addresses.insert(output_id.as_str().into(), Address(stages.len() as u32));
     let print = |is_wanted| Manifest { steps: resolve::configs(&steps, is_wanted), ..manifest.clone() }.to_yaml();
     // The options of a disabled `-e` step are still text that only its type's schema could turn into YAML.
     let printed = print(|step| !step.options.iter().any(|(_, value)| value.is_inline()));
@@ -55,6 +61,8 @@ pub fn plan(loader: &Loader, compiler: &Compiler, dependencies: &mut Dependencie
         entries,
         raw_field: input.raw_field.as_deref().map(|name| unspool_sdk::Segment::of_key(name).into()),
         input,
+        output: manifest.output,
+        output_id,
         record_size: manifest.record_size.unwrap_or(DEFAULT_RECORD_SIZE),
         on_error,
         dead_letter,

@@ -30,6 +30,7 @@ pub fn build(placed: &Placed, pipeline_on_error: OnError, errors: &mut Errors) -
         is_stateful: false,
         on_error: inherited.on_error,
         next: placed.exit,
+        exit: placed.exit,
         inner_stages: placed.inner_stages,
         reads: Vec::new(),
     };
@@ -63,6 +64,10 @@ pub fn build(placed: &Placed, pipeline_on_error: OnError, errors: &mut Errors) -
             }
             reads.add_options(&serde_json::from_str(&options.to_string()).unwrap_or_default(), &plugin.schema);
             let (factory, is_stateful) = errors.take(configure(step, id, plugin))?;
+            if is_stateful && inherited.on_error == OnError::Pass {
+                let message = format!("`{}` holds records back, so one that passed would overtake them", plugin.name);
+                errors.add(config.kind.error(Code::Conflict, message).help("give it another `on_error`"));
+            }
             (stage.step, stage.is_stateful) = (Some(factory), is_stateful);
         }
     }

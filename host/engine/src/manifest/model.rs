@@ -11,6 +11,7 @@ use crate::diagnostic::{Code, Diagnostic, Span};
 use crate::failure::OnError;
 use crate::input::InputSettings;
 use crate::limits::Limits;
+use crate::output::OutputSettings;
 
 /// A value, and where it was written if it came from text.
 #[derive(Clone, Debug, Default)]
@@ -45,6 +46,7 @@ pub struct Manifest {
     pub schema: Option<String>,
     pub plugins: Vec<PluginDeclaration>,
     pub input: Spanned<InputSettings>,
+    pub output: OutputSettings,
     pub dead_letter: Option<PathBuf>,
     pub on_error: Option<Spanned<OnError>>,
     pub limits: LimitSettings,

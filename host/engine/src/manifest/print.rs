@@ -21,6 +21,7 @@ impl Manifest {
             "$schema": self.schema,
             "plugins": Json::from_iter(plugins),
             "input": input(&self.input.value),
+            "output": without_defaults(json!(self.output)),
             "dead_letter": self.dead_letter.as_ref().map(|path| path.to_string_lossy()),
             "on_error": self.on_error.as_ref().map(|policy| policy.value),
             "limits": limits(self.limits, self.record_size),
@@ -119,6 +120,7 @@ mod tests {
         let text = r#""$schema": unspool.schema.json
 plugins: {"a":"a.wasm","b":{"path":"b.wasm","sha256":"9f"}}
 input: {"format":"json","items":"a.b","keep_arrays":true,"raw_field":"raw","encoding":"Shift_JIS"}
+output: {"format":"csv","columns":["a.b"],"exact_cells":true}
 dead_letter: failed.jsonl
 on_error: dead-letter
 limits: {"memory":"1025KiB","timeout":"1s 500ms","output":"5MB","record_size":"1234567B"}

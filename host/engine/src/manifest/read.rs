@@ -13,6 +13,7 @@ use super::{inline, options, table_function, yaml};
 use crate::diagnostic::{Code, Diagnostic, Errors, LoadError, Span};
 use crate::input::InputSettings;
 use crate::limits::MAX_RECORD_SIZE;
+use crate::output::OutputSettings;
 use crate::suggestion::same_name;
 
 const MAX_TIMEOUT: Duration = Duration::from_secs(365 * 24 * 3600);
@@ -61,6 +62,7 @@ pub fn manifest(name: &str, text: &str, needs: Needs, errors: &mut Errors) -> Re
             .zip(map.keys.get("input"))
             .map(|(input, node)| Spanned::of(node, input))
             .unwrap_or_default(),
+        output: map.section("output", output).unwrap_or_default(),
         dead_letter: map.value("dead_letter", |node| node.text().map(Into::into)),
         on_error: map.choice("on_error"),
         limits,
@@ -140,6 +142,14 @@ fn input(map: &mut MapReader) -> InputSettings {
         keep_arrays: map.value("keep_arrays", Node::boolean).unwrap_or_default(),
         raw_field: map.value("raw_field", owned_text),
         encoding: map.value("encoding", |node| node.parse(InputSettings::encoding_named)),
+    }
+}
+
+fn output(map: &mut MapReader) -> OutputSettings {
+    OutputSettings {
+        format: map.choice("format").map(|format| format.value),
+        columns: map.list("columns", owned_text),
+        exact_cells: map.value("exact_cells", Node::boolean).unwrap_or_default(),
     }
 }
 

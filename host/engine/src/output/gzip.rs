@@ -1,20 +1,16 @@
 //! gzip, deflated in parallel. The blocks are joined into one member, since some readers stop after the first.
 
 use std::io::{self, Write};
-use std::sync::Arc;
 
 use crc32fast::Hasher;
 use flate2::Compression;
 use flate2::write::DeflateEncoder;
-use unspool_sdk::Records;
-
-use crate::sink::{Block, Encoder, RecordSink};
 
 /// Deflate, with no name, time or system.
 const HEADER: [u8; 10] = [0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 0xff];
 
 /// Ends the member when it is dropped, if [`finish`](Self::finish) has not.
-pub struct GzipSink<W: Write> {
+pub struct GzipWriter<W: Write> {
     /// `None` once the member has ended.
     file: Option<W>,
     /// For the lines since the last block.
@@ -23,7 +19,7 @@ pub struct GzipSink<W: Write> {
     size: u64,
 }
 
-impl<W: Write> GzipSink<W> {
+impl<W: Write> GzipWriter<W> {
     pub fn new(mut file: W) -> io::Result<Self> {
         file.write_all(&HEADER)?;
         Ok(Self { file: Some(file), deflater: None, checksum: Hasher::new(), size: 0 })
@@ -37,59 +33,49 @@ impl<W: Write> GzipSink<W> {
         file.write_all(&end)
     }
 
-    fn write(&mut self, deflated: &[u8]) -> io::Result<()> {
+    fn write_out(&mut self, deflated: &[u8]) -> io::Result<()> {
         self.file.as_mut().expect("nothing is written after `finish`").write_all(deflated)
     }
-}
 
-impl<W: Write + Send> RecordSink for GzipSink<W> {
-    fn write_records(&mut self, Records { data: lines, .. }: Records) -> io::Result<()> {
+    pub fn write_text(&mut self, lines: &[u8]) -> io::Result<()> {
         self.checksum.update(lines);
         self.size += lines.len() as u64;
         let deflater = self.deflater.get_or_insert_with(deflater);
         deflater.write_all(lines)?;
         let deflated = std::mem::take(deflater.get_mut());
-        self.write(&deflated)
+        self.write_out(&deflated)
     }
 
-    fn encoder(&self) -> Option<Arc<dyn Encoder>> {
-        Some(Arc::new(Deflate))
-    }
-
-    fn write_block(&mut self, block: Block) -> io::Result<()> {
+    pub fn write_block(&mut self, Deflated { bytes, checksum, size }: Deflated) -> io::Result<()> {
         if let Some(deflater) = self.deflater.take() {
-            self.write(&flushed(deflater)?)?;
+            self.write_out(&flushed(deflater)?)?;
         }
-        let Deflated { bytes, checksum, size } = block.into_contents();
         self.checksum.combine(&checksum);
         self.size += size;
-        self.write(&bytes)
+        self.write_out(&bytes)
     }
 }
 
-impl<W: Write> Drop for GzipSink<W> {
+impl<W: Write> Drop for GzipWriter<W> {
     fn drop(&mut self) {
         self.finish().ok();
     }
 }
 
-struct Deflate;
-
-struct Deflated {
-    bytes: Vec<u8>,
+/// A block, which any thread can make.
+pub struct Deflated {
+    pub bytes: Vec<u8>,
     /// Of the text, as is the size.
     checksum: Hasher,
     size: u64,
 }
 
-impl Encoder for Deflate {
-    fn encode(&self, Records { data: lines, .. }: Records) -> io::Result<Block> {
+impl Deflated {
+    pub fn of(lines: &[u8]) -> io::Result<Self> {
         let (mut deflater, mut checksum) = (deflater(), Hasher::new());
         deflater.write_all(lines)?;
         checksum.update(lines);
-        let bytes = flushed(deflater)?;
-        let memory = bytes.len();
-        Ok(Block::new(Deflated { bytes, checksum, size: lines.len() as u64 }, memory))
+        Ok(Self { bytes: flushed(deflater)?, checksum, size: lines.len() as u64 })
     }
 }
 
@@ -113,13 +99,12 @@ mod tests {
     fn lines_and_blocks_in_any_order_make_one_member() {
         for (count, blocks) in (0..5).flat_map(|count| (0..1 << count).map(move |blocks| (count, blocks))) {
             let (mut file, mut expected, mut found) = (Vec::new(), String::new(), String::new());
-            let mut sink = GzipSink::new(&mut file).unwrap();
+            let mut sink = GzipWriter::new(&mut file).unwrap();
             for piece in 0..count {
                 let lines: String = (0..piece * piece * 3000 + 1).map(|n| format!("{}\n", n * n % 99_991)).collect();
-                let records = Records { data: lines.as_bytes(), ends: &[] };
                 match blocks >> piece & 1 {
-                    0 => sink.write_records(records).unwrap(),
-                    _ => sink.write_block(Deflate.encode(records).unwrap()).unwrap(),
+                    0 => sink.write_text(lines.as_bytes()).unwrap(),
+                    _ => sink.write_block(Deflated::of(lines.as_bytes()).unwrap()).unwrap(),
                 }
                 expected += &lines;
             }

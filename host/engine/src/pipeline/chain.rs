@@ -4,14 +4,17 @@
 //! that stage's input, takes its turn only to run it, and carries the output on after passing the turn.
 //! So the steps on either side stay parallel.
 
+use unspool_sdk::Value;
+
 use super::Pipeline;
 use super::context::StageContext;
 use super::ordered::PendingOutput;
 use super::shared::{Generation, Shared};
 use super::stage::Stage;
 use super::ticket_lock::Ticket;
-use crate::batch::{Address, Batch, BatchBuf};
-use crate::incident::FailureContext;
+use crate::batch::{Address, Batch, BatchBuf, Origin};
+use crate::incident::{FailureContext, Incident, Payload};
+use crate::reason::Reason;
 use crate::report::Report;
 use crate::step::Halt;
 
@@ -110,7 +113,9 @@ impl<'a> Job<'a, '_> {
         self.shared.cancellation.check()?;
         let remaining = links.len();
         let Some((link, rest)) = links.split_first_mut() else {
-            return self.shared.output.push(self.ticket, pending, batch, &self.shared.cancellation);
+            let reject =
+                |reason: &Reason, record: Value, origin, out: &mut BatchBuf| self.reject(reason, record, origin, out);
+            return self.shared.output.push(self.ticket, pending, batch, &reject, &self.shared.cancellation);
         };
         let (context, mut downstream) = (self.context(remaining), |batch: Batch| self.push(rest, pending, batch));
         match link {
@@ -128,6 +133,18 @@ impl<'a> Job<'a, '_> {
         }
     }
 
+    /// Fails a record that the output cannot hold.
+    fn reject(self, reason: &Reason, record: Value, origin: Origin, out: &mut BatchBuf) {
+        let plan = &self.generation.pipeline.plan;
+        self.shared.report.lock().output.failed.add(reason.cause(), 1);
+        let incident = Incident { step: &plan.output_id, reason, origin, emitted: 0 };
+        incident.fail(plan.on_error, Payload::Record(record), self.failures(), out);
+    }
+
+    fn failures(self) -> FailureContext<'a> {
+        FailureContext { files: &self.shared.files, metadata: self.generation.pipeline.plan.letter_metadata.as_ref() }
+    }
+
     /// The context of the stage that is `remaining` from the end.
     fn context(self, remaining: usize) -> StageContext<'a> {
         let stages = &self.generation.pipeline.plan.stages;
@@ -135,10 +152,7 @@ impl<'a> Job<'a, '_> {
         StageContext {
             plan: &stages[index],
             address: Address(index as u32),
-            failures: FailureContext {
-                files: &self.shared.files,
-                metadata: self.generation.pipeline.plan.letter_metadata.as_ref(),
-            },
+            failures: self.failures(),
             cancellation: &self.shared.cancellation,
             watches: self.generation.watches.get(index).map_or(&[], Vec::as_slice),
             samples: self.shared.samples,

@@ -2,8 +2,6 @@
 
 use std::ops::Range;
 
-use unspool_sdk::Records;
-
 use super::context::StageContext;
 use super::relay::Relay;
 use crate::reason::Reason;
@@ -109,14 +107,7 @@ impl Instance {
         relay: &mut Relay,
     ) -> Result<(), Interruption> {
         let mut step = self.take_step(context, relay)?;
-        let input = relay.input();
-        let mut records = input.records;
-        if window.len() < input.len() {
-            let offset = records.start(window.start) as u32;
-            self.window_ends.clear();
-            self.window_ends.extend(records.ends[window.clone()].iter().map(|end| end - offset));
-            records = Records { data: input.lines(window), ends: &self.window_ends };
-        }
+        let records = relay.input().slice(window, &mut self.window_ends).records;
         step.process(records, &mut relay.call(is_retry))?;
         self.step = Some(step);
         Ok(())

@@ -24,6 +24,7 @@ mod stage_model;
 mod ticket_lock;
 mod worker;
 
+pub(crate) use cancellation::Cancellation;
 pub use cancellation::Canceller;
 pub use pipelines::{LivePipeline, Pipeline};
 pub use plan::PluginUse;
@@ -31,4 +32,5 @@ pub(crate) use plan::{Guard, Otherwise, Plan, StagePlan, Test};
 pub use pool::Pool;
 pub use pull::{Batches, Pulled};
 pub use run::{Outcome, Run};
+pub(crate) use ticket_lock::TicketLock;
 pub use worker::Worker;

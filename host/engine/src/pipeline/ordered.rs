@@ -3,18 +3,19 @@
 //! The worker whose turn it is writes straight from the guest's memory. Any other gathers its results,
 //! parks them and takes a new job; whoever ends a turn writes what is parked behind it.
 //!
-//! If the sink has an encoder, every worker gathers, and encodes a block at a time before it asks whose turn it is.
+//! If the sink has an encoder, every worker encodes its results before it asks whose turn it is.
 
 use std::collections::BTreeMap;
 use std::io::Write;
 use std::sync::Arc;
 
 use parking_lot::{Condvar, Mutex};
-use unspool_sdk::Records;
+use unspool_sdk::{Records, Value};
 
 use super::cancellation::Cancellation;
 use super::ticket_lock::Ticket;
-use crate::batch::{Address, Batch};
+use crate::batch::{Address, Batch, BatchBuf, Origin};
+use crate::reason::Reason;
 use crate::sink::{Block, Encoder, RecordBuf, RecordSink};
 use crate::step::Halt;
 use crate::{Error, Failure};
@@ -27,6 +28,9 @@ const FULL_BLOCK: usize = 512 << 10;
 const SMALLEST_BLOCK: usize = 32 << 10;
 
 pub type LetterSink<'a> = &'a mut (dyn Write + Send);
+
+/// Applies the policy to a record that the output cannot hold, and adds what comes of that.
+pub type Reject<'a> = &'a dyn Fn(&Reason, Value, Origin, &mut BatchBuf);
 
 /// Results on their way out.
 #[derive(Default)]
@@ -145,12 +149,58 @@ impl<'a> Ordered<'a> {
         ticket: Ticket,
         pending: &mut PendingOutput,
         batch: Batch,
+        reject: Reject,
         cancellation: &Cancellation,
     ) -> Result<(), Halt> {
         cancellation.check()?;
-        if self.encoder.is_none() {
-            return self.pass_on(ticket, pending, batch, cancellation);
+        match &self.encoder {
+            None => self.pass_on(ticket, pending, batch, cancellation),
+            Some(encoder) if encoder.gathers() => self.gather(ticket, pending, batch, cancellation),
+            Some(encoder) => self.encode_now(&**encoder, ticket, pending, batch, reject, cancellation),
         }
+    }
+
+    /// Encodes the records where they lie.
+    fn encode_now(
+        &self,
+        encoder: &dyn Encoder,
+        ticket: Ticket,
+        pending: &mut PendingOutput,
+        batch: Batch,
+        reject: Reject,
+        cancellation: &Cancellation,
+    ) -> Result<(), Halt> {
+        let (mut start, mut ends, mut failure) = (0, Vec::new(), BatchBuf::default());
+        for run in batch.tags.chunk_by(|a, b| a.to == b.to) {
+            let end = start + run.len();
+            if run[0].to == Address::DEAD_LETTER {
+                pending.add(batch.slice(std::mem::replace(&mut start, end)..end, &mut ends));
+            }
+            while start < end {
+                let records = batch.slice(start..end, &mut ends).records;
+                let mut block =
+                    encoder.encode(records).map_err(|error| self.fail(Error::Output(error), cancellation))?;
+                let (count, rejection) = block.cut_short.take().unwrap_or((records.len(), None));
+                pending.blocks.push((block, count as u64));
+                start += count;
+                failure.clear();
+                if let Some(reason) = rejection {
+                    reject(&reason, batch.records.get(start), batch.tags[start].origin(), &mut failure);
+                    start += 1;
+                }
+                self.pass_on(ticket, pending, failure.view(), cancellation)?;
+            }
+        }
+        self.pass_on(ticket, pending, Batch { stop: batch.stop, ..Batch::default() }, cancellation)
+    }
+
+    fn gather(
+        &self,
+        ticket: Ticket,
+        pending: &mut PendingOutput,
+        batch: Batch,
+        cancellation: &Cancellation,
+    ) -> Result<(), Halt> {
         pending.add(batch);
         if pending.record_bytes() < FULL_BLOCK && pending.letters.len() < FULL_BLOCK && pending.stop.is_none() {
             return Ok(());
@@ -245,7 +295,7 @@ impl<'a> Ordered<'a> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::batch::{BatchBuf, Tag};
+    use crate::batch::Tag;
     use crate::sink::JsonLines;
 
     /// Finishes jobs in `order`, each of which gives its ticket as a record. The job `stops_at` then stops the run.
@@ -261,7 +311,7 @@ mod tests {
                     if ticket == stops_at {
                         batch.stop(Failure::of_input("in", 1, "bad"));
                     }
-                    output.push(ticket, &mut pending, batch.view(), cancellation)?;
+                    output.push(ticket, &mut pending, batch.view(), &|_, _, _, _| {}, cancellation)?;
                     output.finish(ticket, &mut pending, cancellation)
                 });
                 // Only a job that stops waits for its turn.

@@ -9,6 +9,7 @@ use unspool_sdk::Buffer;
 use super::plan::{Plan, PluginUse};
 use crate::failure::Failure;
 use crate::incident::{Payload, dead_letter};
+use crate::output::OutputSettings;
 use crate::threads::Threads;
 
 /// A loaded and checked pipeline. It is cheap to clone, and any number of runs may share it.
@@ -33,6 +34,11 @@ impl Pipeline {
     /// The dead-letter file that the manifest or the loader names. Opening it is up to the caller.
     pub fn dead_letter_file(&self) -> Option<&Path> {
         self.plan.dead_letter.as_deref()
+    }
+
+    /// The manifest's `output`. It is for whoever opens an [`OutputFile`](crate::output::OutputFile).
+    pub fn output(&self) -> &OutputSettings {
+        &self.plan.output
     }
 
     /// The id, type and comment of each step that runs, in the order of the manifest.
@@ -73,6 +79,7 @@ impl LivePipeline {
         let mut current = self.0.write();
         for (setting, is_same) in [
             ("input", next.plan.input == current.plan.input),
+            ("output", next.plan.output == current.plan.output),
             ("dead_letter", next.plan.dead_letter == current.plan.dead_letter),
         ] {
             if !is_same {

@@ -8,6 +8,7 @@ use bytesize::ByteSize;
 use crate::batch::Address;
 use crate::expression::Expression;
 use crate::log::StepLog;
+use crate::output::OutputSettings;
 use crate::plugin::Plugin;
 use crate::reason::Reason;
 use crate::replay::{LetterMetadata, ReplayTargets};
@@ -23,6 +24,9 @@ pub struct Plan {
     pub input: InputSettings,
     /// The input's `raw_field`, ready to write to.
     pub raw_field: Option<unspool_sdk::Path>,
+    pub output: OutputSettings,
+    /// What failures of the output are reported under: `output`, unless a step has that id.
+    pub output_id: String,
     pub record_size: ByteSize,
     pub on_error: OnError,
     pub dead_letter: Option<PathBuf>,
@@ -45,6 +49,8 @@ pub struct StagePlan {
     pub on_error: OnError,
     /// Where its output goes.
     pub next: Address,
+    /// Where a record goes that passes it by: for an `if`, past both branches.
+    pub exit: Address,
     /// For an `if`, how many of the stages after it are its branches.
     pub inner_stages: usize,
     pub reads: Vec<Arc<Reads>>,

@@ -15,6 +15,7 @@ use super::context::StageContext;
 use super::merger::{Downstream, Merger};
 use super::progress::Progress;
 use crate::batch::{Address, Batch, BatchBuf, Origin, Tag};
+use crate::failure::OnError;
 use crate::incident::{Incident, Payload};
 use crate::reason::Reason;
 use crate::report::StepReport;
@@ -166,8 +167,21 @@ impl<'a> Relay<'a> {
     }
 
     fn fail(&mut self, reason: &Reason) -> Result<(), Halt> {
+        let record = self.input.records.get(self.position());
+        // Once some of its output has gone on, the record itself would be there twice.
+        if self.context.plan.on_error == OnError::Pass && self.progress.made() > 0 {
+            return Err(self.abort(
+                &reason.clone().with_note("some of its output is out, so it cannot pass; use `on_error: dead-letter`"),
+            ));
+        }
+        if self.context.plan.on_error == OnError::Pass {
+            self.counts.passed.add(reason.cause(), 1);
+            self.counts.records_out += 1;
+            self.merger.buffer.push(record, Tag::new(self.origin(), self.context.plan.exit));
+            return self.merger.send_if_full();
+        }
         self.counts.failed.add(reason.cause(), 1);
-        let record = Payload::Record(self.input.records.get(self.position()));
+        let record = Payload::Record(record);
         self.incident(reason).fail(self.context.plan.on_error, record, self.context.failures, self.merger.buffer);
         if self.merger.buffer.stops() { self.merger.send().and(Err(Halt)) } else { self.merger.send_if_full() }
     }

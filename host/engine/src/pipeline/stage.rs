@@ -147,6 +147,10 @@ impl Stage {
     }
 
     fn fail(&mut self, context: StageContext, policy: OnError, reason: &Reason, record: Value, tag: Tag) {
+        if policy == OnError::Pass {
+            self.counts.passed.add(reason.cause(), 1);
+            return self.bypass(context, record, Tag::new(tag.origin(), context.plan.exit));
+        }
         self.counts.failed.add(reason.cause(), 1);
         let incident = Incident { step: &context.plan.id, reason, origin: tag.origin(), emitted: 0 };
         self.bypassed

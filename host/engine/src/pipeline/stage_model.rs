@@ -87,6 +87,7 @@ fn run(scripts: &[&str], is_stateful: bool, step: StepFactory) -> Outcome {
         is_stateful,
         on_error: OnError::DeadLetter,
         next: Address(1),
+        exit: Address(1),
         inner_stages: 0,
         reads: Vec::new(),
     };

@@ -7,13 +7,15 @@ use parking_lot::Mutex;
 use unspool_sdk::{Buffer, Kind, Pattern, Selection, Selector, Value};
 
 use super::{ReadPath, Reads, UnmatchedPath, Usage, nearest};
-use crate::shape::Shape;
+use crate::shape::{Bounds, Shape};
 
 /// This much of a step's input gives the paths to suggest. After that, while the step has output, one record a batch does.
 const SURVEYED_BYTES: u64 = 1 << 20;
 
 /// How far below the longest path a suggestion may lie.
 const EXTRA_DEPTH: usize = 3;
+
+const BOUNDS: Bounds = Bounds { depth: 0, fields: 16 << 10, key_length: 256, members: 4096 };
 
 /// How deep in lists of lists the start of a relative path is looked for.
 const MAX_LISTS: usize = 8;
@@ -24,7 +26,7 @@ pub struct PathWatch {
     has_matched: Vec<AtomicBool>,
     is_done: AtomicBool,
     /// `None` until there has been a value to look in.
-    shape: Mutex<Option<Shape>>,
+    shape: Mutex<Option<Shape<()>>>,
     bytes_in: AtomicU64,
     bytes_out: AtomicU64,
 }
@@ -50,7 +52,9 @@ impl PathWatch {
         let longest = self.reads.paths.iter().map(|path| path.spellings[0].selectors().len()).max();
         let (depth, mut shape) = (longest.unwrap_or_default() + EXTRA_DEPTH, self.shape.lock());
         for record in records.take(if is_surveying { usize::MAX } else { 1 }) {
-            self.each_start(record, &mut |start| shape.get_or_insert_default().add(start, depth));
+            self.each_start(record, &mut |start| {
+                shape.get_or_insert_with(|| Shape::new(Bounds { depth, ..BOUNDS })).add(start)
+            });
         }
     }
 
