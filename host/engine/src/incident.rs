@@ -107,7 +107,7 @@ impl FileNames {
         })
     }
 
-    fn name(&self, number: u32) -> Arc<str> {
+    pub fn name(&self, number: u32) -> Arc<str> {
         self.0.lock().names.get(number as usize).cloned().unwrap_or_default()
     }
 }

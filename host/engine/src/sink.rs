@@ -12,7 +12,9 @@ use crate::reason::Reason;
 /// Takes a run's records in order, one thread at a time.
 pub trait RecordSink: Send {
     /// Takes one or more records. A sink with an encoder gets only those that are too few for one that gathers.
-    fn write_records(&mut self, records: Records) -> io::Result<()>;
+    fn write_records(&mut self, records: Records) -> io::Result<()> {
+        self.write_block(self.encoder().expect("a sink takes records, or has an encoder").encode(records)?)
+    }
 
     /// The share of its work that workers can do in parallel, if there is any. It is asked once, before any write.
     fn encoder(&self) -> Option<Arc<dyn Encoder>> {

@@ -196,6 +196,24 @@ pub struct PreviewArgs {
 }
 
 #[derive(Args)]
+pub struct InspectArgs {
+    /// Files, and folders to read in name order; standard input if there are none
+    #[arg(value_name = "FILE")]
+    pub files: Vec<PathBuf>,
+    /// How many input records to read
+    #[arg(long, value_name = "N", default_value = "1000000")]
+    pub read: u64,
+    /// Read every record
+    #[arg(long, conflicts_with = "read")]
+    pub all: bool,
+    /// Print the same as one JSON object
+    #[arg(long)]
+    pub json: bool,
+    #[command(flatten)]
+    pub pipeline: PipelineArgs,
+}
+
+#[derive(Args)]
 pub struct TestArgs {
     /// Cases, or folders to search for them
     #[arg(value_name = "DIR", default_value = ".")]

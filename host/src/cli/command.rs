@@ -2,11 +2,12 @@
 
 use clap::{Parser, Subcommand};
 
-use super::args::{CatalogArgs, PipelineArgs, PluginCommand, PreviewArgs, RunArgs, TestArgs};
+use super::args::{CatalogArgs, InspectArgs, PipelineArgs, PluginCommand, PreviewArgs, RunArgs, TestArgs};
 use super::serve::ServeCommand;
 
 const EXAMPLES: &str = "\
 Examples:
+  unspool inspect orders.jsonl
   unspool run -e 'split-record key=items' orders.jsonl
   unspool run -m pipeline.yaml --dead-letter failed.jsonl -o out.jsonl.gz logs/
   unspool preview -e 'unroll field=Records into=.' trail.json.gz
@@ -20,6 +21,8 @@ Examples:
     unspool run -e 'split-record key=items' orders.jsonl
   Lift the items out of an envelope, and keep one of its fields:
     unspool run -e 'unroll field=logEvents into=. keep_parent_fields=[logGroup]' batch.json.gz
+  Write a table with every column that any record has:
+    unspool run -e 'split-record key=items' -o items.csv orders.jsonl
   Stream a document of any size:
     unspool run --items features -e 'drop condition=properties.mag < 4' quakes.geojson
   Set failed records aside, and try them again once the pipeline is mended:
@@ -39,6 +42,11 @@ pub enum Command {
     /// Run records through a pipeline, and write JSON Lines or a table
     #[command(after_help = RUN_EXAMPLES)]
     Run(RunArgs),
+    /// Show what is in some data, and commands that turn it into a table
+    #[command(
+        after_help = "Examples:\n  unspool inspect export.json.gz\n  unspool inspect -e 'parse-json field=body' logs/"
+    )]
+    Inspect(InspectArgs),
     /// Load and configure a pipeline, and read no data
     #[command(after_help = "Example:\n  unspool check -m pipeline.yaml --print")]
     Check {

@@ -8,7 +8,7 @@ use clap::{CommandFactory, Parser};
 use super::args::PluginCommand;
 use super::command::{Cli, Command};
 use super::exit::Exit;
-use super::{describe, logging, plugin_build, plugin_new, preview, run, snapshots};
+use super::{describe, inspect, logging, plugin_build, plugin_new, preview, run, snapshots};
 
 /// Runs the command that the process was given.
 pub fn main() -> ExitCode {
@@ -32,6 +32,7 @@ fn dispatch(command: Command) -> Result<(), Exit> {
         Command::Run(args) => run::run(args),
         Command::Check { pipeline, json: true, .. } => describe::check_as_json(&pipeline.loader()?),
         Command::Check { pipeline, print, .. } => describe::check(&pipeline.loader()?.load()?, print),
+        Command::Inspect(args) => inspect::inspect(&args),
         Command::Preview(args) => preview::preview(args),
         Command::Test(args) => snapshots::test(&args),
         Command::Plugin(PluginCommand::List { json, catalog }) => describe::list(&catalog.loader(), json),

@@ -8,6 +8,7 @@ mod dispatch;
 mod exit;
 mod files;
 mod input_args;
+mod inspect;
 mod logging;
 mod output_args;
 mod plugin_build;
@@ -16,6 +17,7 @@ mod preview;
 mod run;
 #[cfg_attr(not(feature = "http"), path = "no_serve.rs")]
 mod serve;
+mod shorten;
 mod signals;
 mod snapshots;
 mod summary;

@@ -3,15 +3,17 @@
 use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
+use unspool_sdk::{Buffer, Value};
 
 use super::args::PreviewArgs;
 use super::exit::Exit;
 use super::files::InputFiles;
+use super::shorten::shortened;
 use super::summary;
 use crate::{Engine, Error, Outcome, Preview, PreviewSettings, StepReport};
 use unspool_engine::Printable;
 
-/// How many characters of a record are shown without `--full`.
+/// A record of more characters is shortened, unless `--full` is given.
 const WIDTH: usize = 400;
 
 const HEADING: Style = Style::new().bold();
@@ -51,18 +53,23 @@ pub fn preview(args: PreviewArgs) -> Result<(), Exit> {
 
 fn show(out: &mut impl Write, step: &StepReport, args: &PreviewArgs) -> io::Result<()> {
     for record in step.samples.iter().take(args.show) {
-        let cut = record.char_indices().nth(WIDTH).filter(|_| !args.full).map_or(record.len(), |(at, _)| at);
+        let is_long = !args.full && record.chars().nth(WIDTH).is_some();
+        let short = Value::from_text(record, &mut Buffer::default())
+            .ok()
+            .filter(|_| is_long)
+            .map(|record| shortened(record, 2 * WIDTH));
         write!(out, "  ")?;
-        tokens(&record[..cut]).try_for_each(|(token, style)| write!(out, "{style}{}{style:#}", Printable(token)))?;
-        if cut < record.len() {
-            write!(out, "{FAINT}... {} in all{FAINT:#}", bytesize::ByteSize(record.len() as u64))?;
+        tokens(short.as_ref().unwrap_or(record))
+            .try_for_each(|(token, style)| write!(out, "{style}{}{style:#}", Printable(token)))?;
+        if short.is_some_and(|short| short != *record) {
+            write!(out, "  {FAINT}{} in all{FAINT:#}", bytesize::ByteSize(record.len() as u64))?;
         }
         writeln!(out)?;
     }
     summary::remarks(step).map_or(Ok(()), |remarks| writeln!(out, "  {WARNING}{remarks}{WARNING:#}"))
 }
 
-/// Splits compact JSON, which may be cut short, into pieces to colour.
+/// Splits compact JSON, which may be shortened, into pieces to colour.
 fn tokens(mut json: &str) -> impl Iterator<Item = (&str, Style)> {
     const PUNCTUATION: [char; 6] = ['{', '}', '[', ']', ',', ':'];
     std::iter::from_fn(move || {
@@ -73,6 +80,7 @@ fn tokens(mut json: &str) -> impl Iterator<Item = (&str, Style)> {
                 (len, if json[len..].starts_with(':') { KEY } else { STRING })
             }
             first if PUNCTUATION.contains(&first) => (1, Style::new()),
+            '…' => (json.find(PUNCTUATION).unwrap_or(json.len()), FAINT),
             _ => (json.find(PUNCTUATION).unwrap_or(json.len()), SCALAR),
         };
         let token;

@@ -6,6 +6,7 @@ use std::sync::atomic::AtomicU64;
 use encoding_rs::Encoding;
 
 use super::marks::SEPARATOR;
+use super::settings::{InputSettings, NonFinite};
 use super::source::{Input, Source, unreadable};
 use crate::Error;
 use crate::batch::Origin;
@@ -47,6 +48,7 @@ impl Chunk {
 pub struct Chunker<'a> {
     waiting: std::vec::IntoIter<Input<'a>>,
     encoding: Option<&'static Encoding>,
+    non_finite: Option<NonFinite>,
     progress: Option<&'a AtomicU64>,
     open: Option<Source<'a>>,
     origin: Origin,
@@ -57,9 +59,10 @@ pub struct Chunker<'a> {
 }
 
 impl<'a> Chunker<'a> {
-    pub fn new(inputs: Vec<Input<'a>>, encoding: Option<&'static Encoding>, progress: Option<&'a AtomicU64>) -> Self {
+    pub fn new(inputs: Vec<Input<'a>>, settings: &InputSettings, progress: Option<&'a AtomicU64>) -> Self {
+        let (encoding, non_finite) = (settings.foreign_encoding(), settings.non_finite);
         let (waiting, origin) = (inputs.into_iter(), Origin::default());
-        Self { waiting, encoding, progress, open: None, origin, rest: Vec::new(), size: 0, limit: 0 }
+        Self { waiting, encoding, non_finite, progress, open: None, origin, rest: Vec::new(), size: 0, limit: 0 }
     }
 
     /// Refills `chunk`, or returns false after the last input.
@@ -92,7 +95,11 @@ impl<'a> Chunker<'a> {
         let input = self.waiting.next()?;
         self.origin = Origin { file: files.number(&input.name), line: 1 };
         (self.size, self.limit) = (0, input.limit);
-        Some(input.open(self.encoding, self.progress))
+        Some(
+            input
+                .open(self.encoding, self.progress)
+                .map(|source| self.non_finite.into_iter().fold(source, Source::reading_non_finite)),
+        )
     }
 
     fn fill(&mut self, source: &mut Source, chunk: &mut Chunk) -> End {

@@ -15,6 +15,7 @@ pub fn never_closed() -> Reason {
 }
 
 const NOT_UTF8: &str = "the text is not UTF-8";
+const NON_FINITE_REMEDY: &str = "`--non-finite null` or `--non-finite string` reads them";
 const CUT_SHORT: &str = "the record is cut short";
 
 /// How far past the damage a diagnosis may look, within its line.
@@ -134,7 +135,7 @@ fn other_text(line: &[u8]) -> Reason {
         [b',' | b':' | b']' | b'}', ..] => ("stray punctuation between records", "remove it"),
         [b'/', b'/' | b'*', ..] | [b'#', ..] => ("a comment is not JSON", "remove it"),
         [b'<', ..] => ("this looks like XML or HTML, not JSON", "convert it first"),
-        [b'N', b'a', b'N'] => ("NaN is not JSON", "write null, or a string"),
+        [b'N', b'a', b'N'] => ("NaN is not JSON", NON_FINITE_REMEDY),
         _ if is_table => {
             ("this looks like CSV, not JSON", "convert it first, or read each line as text with `--format lines`")
         }
@@ -163,7 +164,10 @@ fn broken_json(text: &[u8], damage: Damage, first_line: u64) -> Reason {
         }
         (_, [b'{' | b'[' | SEPARATOR, ..]) if before.ends_with(b"\n") => return never_closed(),
         (_, [b']' | b'}', ..]) if before.trim_ascii_end().ends_with(b",") => "a trailing comma is not JSON",
-        _ if starts_with_any(&["NaN", "Infinity", "-Infinity"]) => "NaN and Infinity are not JSON",
+        _ if starts_with_any(&["NaN", "Infinity", "-Infinity"]) => {
+            let place = place(text, word_start.min(before.len()), first_line);
+            return Reason::new("NaN and Infinity are not JSON").with_detail(place).with_note(NON_FINITE_REMEDY);
+        }
         _ if starts_with_any(&["None", "True", "False"]) => "Python's None, True and False are not JSON",
         _ if starts_with_any(&["'"]) => "single quotes are not JSON",
         _ if starts_with_any(&["\u{a0}", "\u{201c}"]) => "non-breaking spaces and curly quotes are not JSON",

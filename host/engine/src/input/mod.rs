@@ -3,13 +3,17 @@
 //! [`Chunker`] reads, one thread at a time. [`Parser`] takes its chunks in order, and gives the same
 //! result wherever they are cut.
 
+mod abridge;
 mod chunker;
 mod compression;
 mod cursor;
 mod diagnosis;
+mod item_spool;
 mod json;
+mod kept;
 mod lines;
 mod marks;
+mod non_finite;
 mod parsed;
 mod parser;
 mod recovery;
@@ -19,7 +23,7 @@ mod source;
 mod walker;
 
 pub(crate) use chunker::{Chunk, Chunker};
-pub(crate) use parsed::{Parsed, ReadContext};
+pub(crate) use parsed::{InputSurvey, Parsed, ReadContext};
 pub(crate) use parser::Parser;
-pub use settings::{Format, InputSettings};
+pub use settings::{Format, InputSettings, NonFinite};
 pub use source::Input;

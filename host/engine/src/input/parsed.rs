@@ -1,10 +1,15 @@
 //! Where the parser puts what it finds: records, and failures under the pipeline's policy.
 
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
 use bytesize::ByteSize;
 use unspool_sdk::scan::{Checker, Passed};
-use unspool_sdk::{Buffer, Json, Path};
+use unspool_sdk::{Buffer, Draft, Json, Path};
 
 use super::InputSettings;
+use super::item_spool::ItemSpool;
 use crate::batch::{Address, Batch, BatchBuf, Origin, Tag};
 use crate::failure::{INPUT_STEP, OnError};
 use crate::incident::{FailureContext, Incident, Payload};
@@ -17,6 +22,9 @@ use crate::report::StepReport;
 pub struct ReadContext<'a> {
     pub settings: &'a InputSettings,
     pub raw_field: Option<&'a Path>,
+    pub file_field: Option<&'a Path>,
+    /// If this is set, a value that is too large to hold is abridged.
+    pub survey: Option<&'a InputSurvey>,
     pub record_size: ByteSize,
     pub on_error: OnError,
     pub failures: FailureContext<'a>,
@@ -24,17 +32,35 @@ pub struct ReadContext<'a> {
     pub replay: Option<&'a ReplayTargets>,
 }
 
+/// What `inspect` must know of how the records were read.
+#[derive(Default)]
+pub struct InputSurvey {
+    pub has_abridged: AtomicBool,
+    pub has_split_a_document: AtomicBool,
+}
+
 /// The records of one chunk.
 pub struct Parsed {
     batch: BatchBuf,
     pub counts: StepReport,
-    scratch: Buffer,
+    /// Whether any of them are the items of a document.
+    pub has_items: bool,
+    kept: Vec<KeptRun>,
+    draft: Draft,
+}
+
+/// Items that are yet to be given their document's `fields`.
+pub(super) struct KeptRun {
+    pub range: Range<usize>,
+    pub fields: Arc<Buffer>,
+    /// Those that come before the range, and where their document ended.
+    pub spool: Option<(ItemSpool, Origin)>,
 }
 
 impl Default for Parsed {
     fn default() -> Self {
         let counts = StepReport::new(INPUT_STEP.into());
-        Self { batch: BatchBuf::default(), counts, scratch: Buffer::default() }
+        Self { batch: BatchBuf::default(), counts, has_items: false, kept: Vec::new(), draft: Draft::default() }
     }
 }
 
@@ -46,11 +72,47 @@ impl Parsed {
     /// Starts afresh.
     pub fn clear(&mut self) {
         self.batch.clear();
+        self.has_items = false;
+        self.kept.clear();
         self.counts.take();
     }
 
+    /// How many records and dead letters it has.
+    pub fn len(&self) -> usize {
+        self.batch.len() + self.kept.iter().flat_map(|run| &run.spool).map(|(spool, _)| spool.count).sum::<usize>()
+    }
+
+    pub(super) fn parts(&mut self) -> (Batch<'_>, &mut StepReport, Vec<KeptRun>) {
+        (self.batch.view(), &mut self.counts, std::mem::take(&mut self.kept))
+    }
+
+    /// Notes that the items from `start` on, and those in `spool`, are to have these `fields`.
+    pub(super) fn keep(&mut self, start: usize, fields: Arc<Buffer>, spool: Option<(ItemSpool, Origin)>) {
+        self.kept.push(KeptRun { range: start..self.batch.len(), fields, spool });
+    }
+
+    /// Moves the items from `start` on to `spool`. They are counted when they come out of it.
+    pub(super) fn move_to(&mut self, spool: &mut ItemSpool, start: usize) -> std::io::Result<()> {
+        let stop = self.batch().stop.cloned();
+        let outcome = spool.append(self.batch().slice(start..self.batch.len(), &mut Vec::new()));
+        self.drop_from(start);
+        stop.into_iter().for_each(|failure| self.batch.stop(failure));
+        outcome
+    }
+
     /// Keeps no more than the first `count` records.
-    pub fn truncate(&mut self, count: usize) {
+    pub fn truncate(&mut self, mut count: usize) {
+        for KeptRun { range, spool, .. } in &mut self.kept {
+            if let Some((spool, _)) = spool {
+                spool.count = spool.count.min(count.saturating_sub(range.start));
+                count -= spool.count;
+            }
+            *range = range.start.min(count)..range.end.min(count);
+        }
+        self.drop_from(count);
+    }
+
+    pub(super) fn drop_from(&mut self, count: usize) {
         let dropped = self.batch().tags.iter().skip(count).filter(|tag| tag.to != Address::DEAD_LETTER).count() as u64;
         self.counts.records_in -= dropped;
         self.counts.records_out -= dropped;
@@ -62,8 +124,8 @@ impl Parsed {
     pub(super) fn record(&mut self, context: &ReadContext, record: impl Json, source: &[u8], origin: Origin) {
         if source.len() as u64 > context.record_size.as_u64() {
             self.too_large(context, origin);
-        } else if let Some(field) = context.raw_field {
-            self.record_with_source(context, record, field, source, origin);
+        } else if context.raw_field.is_some() || context.file_field.is_some() {
+            self.record_with_fields(context, record, source, origin);
         } else {
             self.addressed(record, Tag::new(origin, Address(0)));
         }
@@ -93,21 +155,19 @@ impl Parsed {
         self.batch.push(record, tag);
     }
 
-    fn record_with_source(
-        &mut self,
-        context: &ReadContext,
-        record: impl Json,
-        field: &Path,
-        source: &[u8],
-        origin: Origin,
-    ) {
-        let mut scratch = std::mem::take(&mut self.scratch);
-        let record = scratch.load(record);
-        match record.slot(field) {
-            Ok(slot) => self.addressed(slot.with(&*String::from_utf8_lossy(source)), Tag::new(origin, Address(0))),
-            Err(error) => self.fail(context, &Reason::new(error.message()), Payload::Record(record), origin),
+    fn record_with_fields(&mut self, context: &ReadContext, record: impl Json, source: &[u8], origin: Origin) {
+        let mut draft = std::mem::take(&mut self.draft);
+        let original = draft.load(record).value();
+        let outcome = match context.file_field.filter(|field| original.get(field).is_some()) {
+            Some(field) => Err(Reason::new(format!("the record already has the key `{field}`"))
+                .with_note("give `--file-field` another name")),
+            None => add_fields(&mut draft, context, source, origin).map_err(|error| Reason::new(error.message())),
+        };
+        match outcome {
+            Ok(()) => self.addressed(draft.value(), Tag::new(origin, Address(0))),
+            Err(reason) => self.fail(context, &reason, Payload::Record(draft.value()), origin),
         }
-        self.scratch = scratch;
+        self.draft = draft;
     }
 
     pub(super) fn fail(&mut self, context: &ReadContext, reason: &Reason, payload: Payload, origin: Origin) {
@@ -148,4 +208,14 @@ impl Parsed {
     pub(super) fn has_stopped(&self) -> bool {
         self.batch.stops()
     }
+}
+
+fn add_fields(draft: &mut Draft, context: &ReadContext, source: &[u8], origin: Origin) -> unspool_sdk::Result<()> {
+    if let Some(field) = context.raw_field {
+        draft.set(field, &*String::from_utf8_lossy(source))?;
+    }
+    if let Some(field) = context.file_field {
+        draft.set(field, &*context.failures.files.name(origin.file))?;
+    }
+    Ok(())
 }

@@ -1,8 +1,12 @@
 //! Feeds chunks to the reader for the input's format, and keeps the text that it has not done with.
 
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::abridge::{ABRIDGED_FROM, Abridger};
 use super::chunker::{Chunk, End};
 use super::json::JsonReader;
 use super::lines::LineReader;
+use super::non_finite::Rewriter;
 use super::replayed::Replay;
 use super::{Format, Parsed, ReadContext, lines};
 use crate::batch::Origin;
@@ -15,6 +19,8 @@ pub struct Parser {
     json: JsonReader,
     lines: LineReader,
     has_stopped: bool,
+    /// Set while the value at the end of `held` is being abridged.
+    abridger: Option<Abridger>,
 }
 
 impl Parser {
@@ -28,7 +34,7 @@ impl Parser {
     pub fn reset(&mut self) {
         self.held.clear();
         self.json.reset();
-        (self.lines, self.has_stopped) = (LineReader::default(), false);
+        (self.lines, self.has_stopped, self.abridger) = (LineReader::default(), false, None);
     }
 
     pub fn feed(&mut self, chunk: &Chunk, context: &ReadContext, out: &mut Parsed) {
@@ -42,8 +48,8 @@ impl Parser {
         if self.held.is_empty() {
             self.json.locate(origin);
             self.lines.locate(origin);
-        } else {
-            self.held.extend_from_slice(new);
+        } else if !self.hold(new, context) && matches!(end, End::More | End::Pause) {
+            return;
         }
         let text = if self.held.is_empty() { new } else { &self.held };
         let done = match (context.replay, context.settings.format.unwrap_or_default()) {
@@ -80,10 +86,32 @@ impl Parser {
             self.held.shrink_to_fit();
         }
     }
+
+    /// Adds to the text that is held over. Returns false in the middle of a value that is being abridged.
+    fn hold(&mut self, new: &[u8], context: &ReadContext) -> bool {
+        if let Some(survey) = context.survey.filter(|_| self.abridger.is_none() && self.held.len() > ABRIDGED_FROM)
+            && let Some(start) = self.json.restart_value()
+        {
+            survey.has_abridged.store(true, Relaxed);
+            let so_far = self.held.split_off(start);
+            self.abridger.insert(Abridger::default()).feed(&so_far, &mut self.held);
+        }
+        match &mut self.abridger {
+            Some(abridger) => abridger.feed(new, &mut self.held),
+            None => self.held.extend_from_slice(new),
+        }
+        self.abridger.take_if(|abridger| abridger.is_done);
+        self.abridger.is_none()
+    }
 }
 
 /// Reads the text in a dead letter as the input that it was.
 fn read_whole(text: &[u8], origin: Origin, context: &ReadContext, out: &mut Parsed) {
+    let mut rewritten = Vec::new();
+    let text = context.settings.non_finite.map_or(text, |reading| {
+        Rewriter::new(reading).rewrite(text, true, &mut rewritten);
+        &rewritten
+    });
     Parser::default().feed_text(text, origin, &End::Finish, &ReadContext { replay: None, ..*context }, out);
 }
 

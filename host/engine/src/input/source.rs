@@ -12,6 +12,8 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
 use super::compression::{Stream, decompress};
+use super::non_finite::Rewritten;
+use super::settings::NonFinite;
 use crate::reason::Reason;
 
 /// How long a pipe must be silent to count as paused.
@@ -101,6 +103,10 @@ pub(super) struct Source<'a> {
 }
 
 impl Source<'_> {
+    pub fn reading_non_finite(self, reading: NonFinite) -> Self {
+        Self { text: Box::new(Rewritten::new(self.text, reading)), ..self }
+    }
+
     /// Fails with `WouldBlock` when a pipe falls silent.
     pub fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = self.text.read(buffer)?;

@@ -60,6 +60,7 @@ pub fn plan(loader: &Loader, compiler: &Compiler, dependencies: &mut Dependencie
         letter_metadata: (!loader.permissions.deterministic).then(|| LetterMetadata::new(&digest, &entries)),
         entries,
         raw_field: input.raw_field.as_deref().map(|name| unspool_sdk::Segment::of_key(name).into()),
+        file_field: input.file_field.as_deref().map(|name| unspool_sdk::Segment::of_key(name).into()),
         input,
         output: manifest.output,
         output_id,

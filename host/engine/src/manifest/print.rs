@@ -77,8 +77,11 @@ fn input(input: &InputSettings) -> Json {
     without_defaults(json!({
         "format": input.format,
         "items": input.items.as_ref().map(|path| path.as_str()),
+        "keep": Json::from_iter(input.keep.iter().map(|path| path.as_str())),
         "keep_arrays": input.keep_arrays,
         "raw_field": input.raw_field,
+        "file_field": input.file_field,
+        "non_finite": input.non_finite,
         "encoding": input.encoding.map(|encoding| encoding.name()),
     }))
 }
@@ -119,7 +122,7 @@ mod tests {
     fn every_setting_is_printed_as_it_reads() {
         let text = r#""$schema": unspool.schema.json
 plugins: {"a":"a.wasm","b":{"path":"b.wasm","sha256":"9f"}}
-input: {"format":"json","items":"a.b","keep_arrays":true,"raw_field":"raw","encoding":"Shift_JIS"}
+input: {"format":"json","items":"a.b","keep":["c"],"keep_arrays":true,"raw_field":"raw","file_field":"f","non_finite":"null","encoding":"Shift_JIS"}
 output: {"format":"csv","columns":["a.b"],"exact_cells":true}
 dead_letter: failed.jsonl
 on_error: dead-letter

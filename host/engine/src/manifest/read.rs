@@ -11,7 +11,7 @@ use super::node::{Content, Node};
 use super::schema::SCHEMA;
 use super::{inline, options, table_function, yaml};
 use crate::diagnostic::{Code, Diagnostic, Errors, LoadError, Span};
-use crate::input::InputSettings;
+use crate::input::{InputSettings, NonFinite};
 use crate::limits::MAX_RECORD_SIZE;
 use crate::output::OutputSettings;
 use crate::suggestion::same_name;
@@ -139,6 +139,13 @@ fn input(map: &mut MapReader) -> InputSettings {
     InputSettings {
         format: map.choice("format").map(|format| format.value),
         items: map.value("items", |node| node.parse(str::parse)),
+        keep: map.list("keep", |node| node.parse(str::parse)),
+        file_field: map.value("file_field", owned_text),
+        // Here YAML's null is the choice of that name.
+        non_finite: match map.keys.entry("non_finite").and_then(|entry| entry.value.keyword()) {
+            Some("null") => Some(NonFinite::Null),
+            _ => map.choice("non_finite").map(|reading| reading.value),
+        },
         keep_arrays: map.value("keep_arrays", Node::boolean).unwrap_or_default(),
         raw_field: map.value("raw_field", owned_text),
         encoding: map.value("encoding", |node| node.parse(InputSettings::encoding_named)),

@@ -223,10 +223,6 @@ impl Encoder for CsvEncoder {
 }
 
 impl RecordSink for CsvSink {
-    fn write_records(&mut self, _: Records) -> io::Result<()> {
-        unreachable!("its encoder takes every record")
-    }
-
     fn encoder(&self) -> Option<Arc<dyn Encoder>> {
         Some(self.encoder.clone())
     }

@@ -113,10 +113,6 @@ impl Spooler {
 }
 
 impl RecordSink for ParquetSink {
-    fn write_records(&mut self, _: Records) -> io::Result<()> {
-        unreachable!("its encoder takes every record")
-    }
-
     fn encoder(&self) -> Option<Arc<dyn Encoder>> {
         Some(self.encoder.clone())
     }

@@ -53,24 +53,24 @@ impl Chain {
         Self { pipeline: pipeline.clone(), links: links.collect(), pending: PendingOutput::default() }
     }
 
-    /// Takes `batch` through every stage to the output. With `flushes`, stateful steps then give up
-    /// all that they hold.
-    pub fn run(&mut self, job: Job, batch: Batch, flushes: bool) -> Result<(), Halt> {
-        let outcome = self.deliver(job, batch, flushes);
-        if outcome.is_err() {
-            self.pending.clear();
-            for link in &mut self.links {
-                if let Link::Shared { before, after } = link {
-                    before.clear();
-                    after.clear();
-                }
-            }
-        }
-        outcome
+    /// Takes `batch` through the stages, as far as it can go before the job [finishes](Self::finish).
+    pub fn push(&mut self, job: Job, batch: Batch) -> Result<(), Halt> {
+        job.push(&mut self.links, &mut self.pending, batch)
     }
 
-    fn deliver(&mut self, job: Job, batch: Batch, flushes: bool) -> Result<(), Halt> {
-        job.push(&mut self.links, &mut self.pending, batch)?;
+    /// Drops what a job that was halted has left.
+    pub fn abandon(&mut self) {
+        self.pending.clear();
+        for link in &mut self.links {
+            if let Link::Shared { before, after } = link {
+                before.clear();
+                after.clear();
+            }
+        }
+    }
+
+    /// Takes all that the job has pushed on to the output. With `flushes`, stateful steps also give up all that they hold.
+    pub fn finish(&mut self, job: Job, flushes: bool) -> Result<(), Halt> {
         let mut rest = self.links.as_mut_slice();
         while let Some((link, after_link)) = std::mem::take(&mut rest).split_first_mut() {
             rest = after_link;

@@ -22,8 +22,9 @@ pub struct Plan {
     /// `None` if dead letters must be the same on every run.
     pub letter_metadata: Option<LetterMetadata>,
     pub input: InputSettings,
-    /// The input's `raw_field`, ready to write to.
+    /// The input's `raw_field` and `file_field`, ready to write to.
     pub raw_field: Option<unspool_sdk::Path>,
+    pub file_field: Option<unspool_sdk::Path>,
     pub output: OutputSettings,
     /// What failures of the output are reported under: `output`, unless a step has that id.
     pub output_id: String,

@@ -13,7 +13,7 @@ use super::shared::{Dispatcher, Generation, Shared};
 use super::ticket_lock::TicketLock;
 use super::{LivePipeline, Pipeline, Worker};
 use crate::failure::INPUT_STEP;
-use crate::input::{Chunker, Parser};
+use crate::input::{Chunker, InputSettings, InputSurvey, Parser};
 use crate::limits::{MAX_STEPS, worker_stack};
 use crate::report::{Report, StepReport};
 use crate::sink::{JsonLines, RecordSink};
@@ -29,6 +29,7 @@ pub struct Run<'a> {
     worker: Option<&'a mut Worker>,
     cancellation: Cancellation<'a>,
     progress: Option<&'a AtomicU64>,
+    survey: Option<&'a InputSurvey>,
     replays: bool,
     samples: usize,
     max_records: u64,
@@ -72,6 +73,7 @@ impl LivePipeline {
             worker: None,
             cancellation: Cancellation::default(),
             progress: None,
+            survey: None,
             replays: false,
             samples: 0,
             max_records: u64::MAX,
@@ -134,6 +136,11 @@ impl<'a> Run<'a> {
         Self { checks_paths: false, ..self }
     }
 
+    /// Shortens any record that is too large to hold in little memory, and notes that in `survey`.
+    pub(crate) fn surveying(self, survey: &'a InputSurvey) -> Self {
+        Self { survey: Some(survey), ..self }
+    }
+
     /// Runs, and writes the records to `output` as JSON Lines, in large writes of whole lines.
     pub fn write_to(self, output: &mut (dyn Write + Send)) -> Outcome {
         self.write_records(&mut JsonLines(output))
@@ -152,21 +159,24 @@ impl<'a> Run<'a> {
         };
         let stack = worker_stack(self.max_steps);
         let (threads, pipeline) = (address_space::threads(threads, stack), self.pipeline.current());
-        // Dead letters are UTF-8, whatever the input that they came from was.
-        let encoding = pipeline.plan.input.foreign_encoding().filter(|_| !self.replays);
+        // Dead letters are plain JSON, whatever the input that they came from was.
+        let plain = InputSettings::default();
+        let chunker =
+            Chunker::new(self.inputs, if self.replays { &plain } else { &pipeline.plan.input }, self.progress);
         let mut report = Report { steps: vec![StepReport::new(INPUT_STEP.into())], ..Report::default() };
         let engine_threads = pipeline.threads.clone();
         let generation = Generation::new(pipeline, 0, self.checks_paths, &mut report);
         let letters = self.letters.map(|sink| sink as LetterSink).or(other_letters.map(|sink| sink as LetterSink));
         let shared = Shared {
             pipeline: self.pipeline,
-            dispatcher: Mutex::new(Dispatcher::new(Chunker::new(self.inputs, encoding, self.progress), generation)),
+            dispatcher: Mutex::new(Dispatcher::new(chunker, generation)),
             parser: TicketLock::new(0, (Parser::default(), self.max_records)),
             parser_is_idle: AtomicBool::new(true),
             output: Ordered::new(output, letters, threads),
             cancellation: self.cancellation,
             files: Default::default(),
             report: Mutex::new(report),
+            survey: self.survey,
             replays: self.replays,
             samples: self.samples,
             checks_paths: self.checks_paths,

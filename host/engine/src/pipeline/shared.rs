@@ -11,7 +11,7 @@ use super::stage::Stage;
 use super::ticket_lock::{Ticket, TicketLock};
 use super::{LivePipeline, Pipeline};
 use crate::incident::FileNames;
-use crate::input::{Chunk, Chunker, Parser};
+use crate::input::{Chunk, Chunker, InputSurvey, Parser};
 use crate::report::{Report, StepReport};
 use crate::step::Halt;
 use crate::unmatched::PathWatch;
@@ -27,6 +27,7 @@ pub struct Shared<'a> {
     pub cancellation: Cancellation<'a>,
     pub files: FileNames,
     pub report: Mutex<Report>,
+    pub survey: Option<&'a InputSurvey>,
     pub replays: bool,
     pub samples: usize,
     pub checks_paths: bool,

@@ -5,10 +5,11 @@ use std::time::Instant;
 
 use super::chain::{Chain, Job};
 use super::shared::{ChunkJob, Generation, Shared};
-use crate::batch::{Address, Batch};
+use crate::batch::Address;
 use crate::incident::FailureContext;
 use crate::input::{Chunk, Parsed, Parser, ReadContext};
 use crate::limits::{MAX_STEPS, worker_stack};
+use crate::report::StepReport;
 use crate::step::Halt;
 
 /// One thread's plugin instances and buffers. A server that does many small runs keeps one for each
@@ -41,6 +42,7 @@ impl Worker {
         let _guard = CancelOnPanic(shared);
         if self.take_jobs(shared).is_err() {
             shared.output.fail(crate::Error::Cancelled, &shared.cancellation);
+            self.chain.iter_mut().for_each(Chain::abandon);
         }
         if let Some(chain) = &mut self.chain {
             chain.report(&mut shared.report.lock());
@@ -54,35 +56,47 @@ impl Worker {
             let Some(jobs) = jobs else { return Ok(()) };
             if let Some((generation, ticket)) = jobs.flush {
                 let job = Job { shared, generation: &generation, ticket };
-                chain_for(&mut self.chain, &generation, shared).run(job, Batch::default(), true)?;
+                chain_for(&mut self.chain, &generation, shared).finish(job, true)?;
                 generation.report(&mut shared.report.lock());
             }
             if let Some(chunk) = jobs.chunk {
-                has_enough = self.parse(shared, &chunk)?;
-                let job = Job { shared, generation: &chunk.generation, ticket: chunk.ticket };
-                chain_for(&mut self.chain, &chunk.generation, shared).run(job, self.parsed.batch(), false)?;
+                let context = read_context(shared, &chunk.generation);
+                has_enough = self.parse(shared, &chunk, &context)?;
+                self.process(Job { shared, generation: &chunk.generation, ticket: chunk.ticket }, &context)?;
             }
         }
+    }
+
+    fn process(&mut self, job: Job, context: &ReadContext) -> Result<(), Halt> {
+        let (shared, mut samples) = (job.shared, Vec::new());
+        let chain = chain_for(&mut self.chain, job.generation, shared);
+        let wanted = if shared.samples == 0 {
+            0
+        } else {
+            shared.samples.saturating_sub(shared.report.lock().steps[0].samples.len())
+        };
+        shared
+            .survey
+            .iter()
+            .for_each(|survey| _ = survey.has_split_a_document.fetch_or(self.parsed.has_items, Relaxed));
+        let outcome = self.parsed.hand_on(context, &mut |batch| {
+            let records = batch.records.iter().zip(batch.tags).filter(|(_, tag)| tag.to != Address::DEAD_LETTER);
+            samples.extend(records.take(wanted - samples.len()).map(|(record, _)| record.json().to_owned()));
+            chain.push(job, batch)
+        });
+        shared.report.lock().absorb(StepReport { samples, ..self.parsed.counts.take() });
+        outcome.and_then(|()| chain.finish(job, false))
     }
 
     /// Fills `parsed` from the chunk, and says whether that is all the records wanted.
     ///
     /// Chunks are cut where a record probably starts, so the worker parses on that guess, in parallel.
     /// In its turn it learns whether the guess held, and if not gives the chunk to the run's own parser.
-    fn parse(&mut self, shared: &Shared, job: &ChunkJob) -> Result<bool, Halt> {
-        let plan = &job.generation.pipeline.plan;
-        let context = ReadContext {
-            settings: &plan.input,
-            raw_field: plan.raw_field.as_ref(),
-            record_size: plan.record_size,
-            on_error: plan.on_error,
-            failures: FailureContext { files: &shared.files, metadata: plan.letter_metadata.as_ref() },
-            replay: shared.replays.then_some(&plan.entries),
-        };
+    fn parse(&mut self, shared: &Shared, job: &ChunkJob, context: &ReadContext) -> Result<bool, Halt> {
         let mut feed = |parser: &mut Parser| {
             let start = Instant::now();
             self.parsed.clear();
-            parser.feed(&self.chunk, &context, &mut self.parsed);
+            parser.feed(&self.chunk, context, &mut self.parsed);
             self.parsed.counts.time = start.elapsed();
         };
         let has_guessed = shared.parser_is_idle.load(Relaxed);
@@ -99,17 +113,24 @@ impl Worker {
         }
         shared.parser_is_idle.store(parser.is_idle(), Relaxed);
         self.parsed.truncate(usize::try_from(*wanted).unwrap_or(usize::MAX));
-        *wanted -= self.parsed.batch().len() as u64;
+        *wanted -= self.parsed.len() as u64;
         let has_enough = *wanted == 0;
         shared.parser.pass(turn);
-
-        let (mut counts, batch) = (self.parsed.counts.take(), self.parsed.batch());
-        let mut report = shared.report.lock();
-        let records = batch.records.iter().zip(batch.tags).filter(|(_, tag)| tag.to != Address::DEAD_LETTER);
-        let wanted_samples = shared.samples.saturating_sub(report.steps[0].samples.len());
-        counts.samples.extend(records.take(wanted_samples).map(|(record, _)| record.json().to_owned()));
-        report.absorb(counts);
         Ok(has_enough)
+    }
+}
+
+fn read_context<'a>(shared: &'a Shared, generation: &'a Generation) -> ReadContext<'a> {
+    let plan = &generation.pipeline.plan;
+    ReadContext {
+        settings: &plan.input,
+        raw_field: plan.raw_field.as_ref(),
+        file_field: plan.file_field.as_ref(),
+        survey: shared.survey,
+        record_size: plan.record_size,
+        on_error: plan.on_error,
+        failures: FailureContext { files: &shared.files, metadata: plan.letter_metadata.as_ref() },
+        replay: shared.replays.then_some(&plan.entries),
     }
 }
 

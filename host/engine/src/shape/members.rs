@@ -64,10 +64,6 @@ impl<T> Members<T> {
     pub fn drain(&mut self) -> impl Iterator<Item = (Box<str>, T)> {
         self.0.drain(..).map(|(name, (_, member))| (name, member))
     }
-
-    pub fn remove(&mut self, name: &str) -> Option<T> {
-        self.0.shift_remove(name).map(|(_, member)| member)
-    }
 }
 
 impl<T> std::ops::Index<usize> for Members<T> {

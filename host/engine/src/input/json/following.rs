@@ -7,7 +7,7 @@ use unspool_sdk::scan::{Checker, Verdict};
 use unspool_sdk::{Buffer, json};
 
 use super::reader::{JsonReader, MAX_JUDGED_WHOLE, Pass};
-use super::state::{Following, HeldItem, Next, State};
+use super::state::{Following, Holding, Kept, Next, State};
 use crate::incident::Payload;
 use crate::input::chunker::End;
 use crate::input::diagnosis::{self, Damage};
@@ -39,9 +39,10 @@ impl JsonReader {
     }
 
     #[inline(always)]
-    fn accept(&mut self, len: usize, items: Option<Vec<HeldItem>>, pass: &mut Pass) {
-        if let Some(items) = items {
-            return self.hand_on_held(items, pass);
+    fn accept(&mut self, len: usize, items: Option<Holding>, pass: &mut Pass) {
+        if let Some(Holding { mut walker, items }) = items {
+            let first = self.hand_on_held(items, pass);
+            return self.keep_for_items(first, &mut walker, &mut Kept::Undecided, true, pass);
         }
         let (text, origin) = (&pass.text[self.start.at..], self.origin_of(self.start));
         let record = json::from_fn(|out| self.checker.copy_compact(text, len, out));

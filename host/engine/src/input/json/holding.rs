@@ -3,11 +3,11 @@
 
 use std::ops::ControlFlow::{Break, Continue};
 
+use unspool_sdk::json;
 use unspool_sdk::scan::compact;
-use unspool_sdk::{Path, json};
 
 use super::reader::{JsonReader, MAX_JUDGED_WHOLE, Pass};
-use super::state::{Following, HeldItem, Holding, Next, State, Streaming};
+use super::state::{Following, HeldItem, Holding, Kept, Next, State, Streaming};
 use crate::batch::Origin;
 use crate::input::chunker::End;
 use crate::input::diagnosis;
@@ -16,10 +16,9 @@ use crate::input::walker::Event;
 impl JsonReader {
     pub(super) fn hold(&mut self, mut document: Holding, pass: &mut Pass) -> Next {
         let start = self.start;
-        let path = pass.context.settings.items.as_ref().map_or(&[][..], Path::segments);
         let text = &pass.text[..pass.text.len().min(start.at + MAX_JUDGED_WHOLE)];
         let event = loop {
-            match document.walker.next(text, &mut self.cursor, path, &mut self.checker) {
+            match document.walker.next(text, &mut self.cursor, pass.context.settings, &mut self.checker) {
                 Event::Item { start: item, len } => document.items.push(HeldItem {
                     offset: (item.at - start.at) as u32,
                     lines: (item.line - start.line) as u32,
@@ -32,7 +31,7 @@ impl JsonReader {
         match (event, pass.end) {
             (Event::Done, _) if document.walker.has_found_array() => Continue(State::Following(Following {
                 len: self.cursor.at - start.at,
-                items: Some(document.items),
+                items: Some(document),
                 searched: 0,
             })),
             (Event::Repeated, _) => self.start_streaming(document, pass),
@@ -48,14 +47,18 @@ impl JsonReader {
         }
     }
 
-    fn start_streaming(&mut self, Holding { walker, items }: Holding, pass: &mut Pass) -> Next {
+    fn start_streaming(&mut self, Holding { mut walker, items }: Holding, pass: &mut Pass) -> Next {
         self.fail_skipped(self.start.at, pass);
         let is_partly_consumed = !items.is_empty();
-        self.hand_on_held(items, pass);
-        Continue(State::Streaming(Streaming { walker, is_partly_consumed }))
+        let (first, mut kept) = (self.hand_on_held(items, pass), Kept::Undecided);
+        self.keep_for_items(first, &mut walker, &mut kept, false, pass);
+        Continue(State::Streaming(Streaming { walker, is_partly_consumed, kept }))
     }
 
-    pub(super) fn hand_on_held(&mut self, mut items: Vec<HeldItem>, pass: &mut Pass) {
+    /// Returns where in the output they start.
+    pub(super) fn hand_on_held(&mut self, mut items: Vec<HeldItem>, pass: &mut Pass) -> usize {
+        let first = pass.out.batch().len();
+        pass.out.has_items = true;
         for item in items.drain(..) {
             if pass.out.has_stopped() {
                 break;
@@ -67,5 +70,6 @@ impl JsonReader {
             pass.out.record(pass.context, record, &text[..len], origin);
         }
         self.spare_items = items;
+        first
     }
 }

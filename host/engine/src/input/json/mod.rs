@@ -4,6 +4,7 @@
 
 mod following;
 mod holding;
+mod keeping;
 mod reader;
 mod skipping;
 mod state;

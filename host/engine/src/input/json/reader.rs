@@ -76,6 +76,17 @@ impl JsonReader {
         }
     }
 
+    /// Forgets what it has seen of the value that it is in the middle of, if that is to be a record, so that the text can
+    /// be changed. Returns where the value starts.
+    pub fn restart_value(&mut self) -> Option<usize> {
+        match &mut self.state {
+            State::Whole => self.checker.reset(),
+            State::Streaming(document) => return document.walker.restart_item().then_some(self.cursor.at),
+            _ => return None,
+        }
+        Some(self.start.at)
+    }
+
     pub fn reset(&mut self) {
         (self.state, self.recovery) = (State::Between, Recovery::default());
         self.lines = LastLines::default();

@@ -1,8 +1,12 @@
 //! The states of the reader, each with what only it needs.
 
 use std::ops::ControlFlow;
+use std::sync::Arc;
+
+use unspool_sdk::Buffer;
 
 use crate::input::diagnosis::Damage;
+use crate::input::item_spool::ItemSpool;
 use crate::input::walker::Walker;
 
 #[derive(Default)]
@@ -43,7 +47,7 @@ pub struct HeldItem {
 pub struct Following {
     pub len: usize,
     /// Its items, if those are the records.
-    pub items: Option<Vec<HeldItem>>,
+    pub items: Option<Holding>,
     /// How much text behind the cursor is known not to end its line, while the end is awaited.
     pub searched: usize,
 }
@@ -52,4 +56,17 @@ pub struct Streaming {
     pub walker: Walker,
     /// Whether an item or its text has been let go, so that the document can no longer fail as one record.
     pub is_partly_consumed: bool,
+    pub kept: Kept,
+}
+
+/// How the items of a document get the fields that `keep` names.
+#[derive(Default)]
+pub enum Kept {
+    /// There has been no item yet.
+    #[default]
+    Undecided,
+    /// All came before the items.
+    Known(Arc<Buffer>),
+    /// Some may yet come, so the items wait.
+    Awaited(Box<ItemSpool>),
 }

@@ -15,7 +15,9 @@ use crate::reason::Reason;
 impl JsonReader {
     pub(super) fn stream(&mut self, mut document: Streaming, pass: &mut Pass) -> Next {
         let items = pass.context.settings.items.as_ref();
-        let Some(event) = self.hand_on_items(&mut document, items, pass) else {
+        let (first, event) = (pass.out.batch().len(), self.hand_on_items(&mut document, pass));
+        self.keep_for_items(first, &mut document.walker, &mut document.kept, matches!(event, Some(Event::Done)), pass);
+        let Some(event) = event.filter(|_| !pass.out.has_stopped()) else {
             return Break(State::Streaming(document));
         };
         self.release_text(&mut document, items);
@@ -34,7 +36,9 @@ impl JsonReader {
                 )
             }
             Event::Repeated => (
-                Reason::new("a key on the way to the items comes twice, and the first one's were streamed"),
+                Reason::new(
+                    "a key on the way to the items or to a kept field comes twice, and items were streamed with the first",
+                ),
                 self.cursor,
             ),
             Event::Damaged(damage) => self.explain(damage, &document.walker, pass.text),
@@ -44,10 +48,9 @@ impl JsonReader {
     }
 
     /// Returns the event that ends the items at hand, unless one of them has stopped the run.
-    fn hand_on_items(&mut self, document: &mut Streaming, items: Option<&Path>, pass: &mut Pass) -> Option<Event> {
-        let path = items.map_or(&[][..], Path::segments);
+    fn hand_on_items(&mut self, document: &mut Streaming, pass: &mut Pass) -> Option<Event> {
         while !pass.out.has_stopped() {
-            match document.walker.next(pass.text, &mut self.cursor, path, &mut self.checker) {
+            match document.walker.next(pass.text, &mut self.cursor, pass.context.settings, &mut self.checker) {
                 Event::Item { start, len } => {
                     let text = &pass.text[start.at..];
                     let record = json::from_fn(|out| self.checker.copy_compact(text, len, out));

@@ -10,7 +10,10 @@ impl JsonReader {
     #[inline(always)]
     pub(super) fn sweep_after(&mut self, len: usize, pass: &mut Pass) {
         let context = pass.context;
-        let is_plain = context.settings.items.is_none() && context.raw_field.is_none() && !pass.out.has_stopped();
+        let is_plain = context.settings.items.is_none()
+            && context.raw_field.is_none()
+            && context.file_field.is_none()
+            && !pass.out.has_stopped();
         if len <= SHORT && is_plain && self.cursor.skip_space(pass.text) == Some(b'{') {
             self.sweep(pass);
         }
