@@ -2,18 +2,94 @@
 
 use std::ops::Range;
 
-use fearless_simd::{Level, dispatch, prelude::*, u8x16};
+use fearless_simd::{Level, dispatch};
 
-use super::block::{BLOCK, bytes_at};
+use super::block::{BLOCK, Block, StringTracker, bytes_at, first, positions};
 use super::parts::Separators;
+use super::strings::string_end;
 use crate::span::Span;
-use crate::{Kind, Value};
+use crate::{Kind, Records, Value};
+
+/// Where the values of some text end, found in one sweep, so that a [`Cursor`] never searches. Keep one and reuse it.
+#[derive(Default)]
+pub struct TokenIndex {
+    /// Each comma, closing bracket and newline outside strings, and then the end of the text.
+    ends: Vec<u32>,
+    /// Each byte that keeps a string from being plain, and then `u32::MAX`.
+    specials: Vec<u32>,
+}
 
 /// A position in valid, compact JSON.
 #[derive(Clone, Copy)]
 pub struct Cursor<'a> {
     text: &'a [u8],
     at: usize,
+    /// Those of the index from `at` on. Specials may lag behind.
+    ends: &'a [u32],
+    specials: &'a [u32],
+}
+
+impl TokenIndex {
+    /// A cursor at the start of each record. Strings that have the byte `special` are not plain.
+    #[inline]
+    pub fn cursors<'a>(&'a mut self, records: Records<'a>, special: u8) -> impl Iterator<Item = Cursor<'a>> {
+        let firsts = self.build(records.data, records.start(records.len()), special, true);
+        let Self { ends, specials } = &*self;
+        let mut specials = &specials[..];
+        firsts.into_iter().take(records.len()).enumerate().map(move |(record, first)| {
+            let at = records.start(record);
+            skip_before(&mut specials, at);
+            Cursor { text: records.data, at, ends: &ends[first as usize..], specials }
+        })
+    }
+
+    /// The same for one value.
+    pub fn cursor<'a>(&'a mut self, value: Value<'a>, special: u8) -> Cursor<'a> {
+        self.build(value.0.onward(), value.0.len(), special, false);
+        Cursor { text: value.0.onward(), at: 0, ends: &self.ends, specials: &self.specials }
+    }
+
+    /// With `has_lines`, returns for each line how many ends come before it.
+    #[inline(never)]
+    fn build(&mut self, text: &[u8], len: usize, special: u8, has_lines: bool) -> Vec<u32> {
+        let (mut ends, mut strings, mut firsts) =
+            (std::mem::take(&mut self.ends), StringTracker::default(), Vec::new());
+        ends.clear();
+        self.specials.clear();
+        firsts.extend(has_lines.then_some(0));
+        dispatch!(Level::new(), simd => for at in (0..len).step_by(BLOCK) {
+            let (block, real) = (Block::load(simd, &text[at..]), first(len - at));
+            let (inside, newlines) = (strings.advance(block).inside, block.equal(b'\n') & real);
+            let mut found = (block.equal(b',') | block.brackets().1) & !inside & real | newlines;
+            for newline in positions(newlines) {
+                firsts.push(ends.len() as u32 + (found & first(newline + 1)).count_ones());
+            }
+            // Eight at a time whether or not there are so many, which spares a branch on each.
+            let count = ends.len() + found.count_ones() as usize;
+            while ends.len() < count {
+                ends.extend_from_slice(&std::array::from_fn::<_, 8, _>(|_| {
+                    let end = at as u32 + found.trailing_zeros();
+                    found &= found.wrapping_sub(1);
+                    end
+                }));
+            }
+            ends.truncate(count);
+            for position in positions((block.equal(b'\\') | block.equal(special)) & inside & real) {
+                self.specials.push((at + position) as u32);
+            }
+        });
+        ends.push(len as u32);
+        self.specials.push(u32::MAX);
+        self.ends = ends;
+        firsts
+    }
+}
+
+#[inline(always)]
+fn skip_before(offsets: &mut &[u32], at: usize) {
+    while (offsets[0] as usize) < at {
+        *offsets = &offsets[1..];
+    }
 }
 
 /// A key as it is spelt, with its quotes and colon, ready to be compared with what is at a cursor.
@@ -36,12 +112,6 @@ impl Label {
 }
 
 impl<'a> Cursor<'a> {
-    /// At the start of `value`.
-    #[inline(always)]
-    pub fn new(value: Value<'a>) -> Self {
-        Self { text: value.0.onward(), at: 0 }
-    }
-
     /// The kind of the value that starts here.
     #[inline(always)]
     pub fn kind(&self) -> Kind {
@@ -52,14 +122,17 @@ impl<'a> Cursor<'a> {
     #[inline(always)]
     pub fn enter(&mut self) -> bool {
         let is_empty = matches!(self.text[self.at + 1], b']' | b'}');
-        self.at += 1 + usize::from(is_empty);
+        self.at += 1;
+        if is_empty {
+            self.has_next();
+        }
         !is_empty
     }
 
     /// After an item or a member's value: goes to the next and says so, or else out of the container.
     #[inline(always)]
     pub fn has_next(&mut self) -> bool {
-        self.at += 1;
+        (self.at, self.ends) = (self.at + 1, &self.ends[1..]);
         self.text[self.at - 1] == b','
     }
 
@@ -79,21 +152,28 @@ impl<'a> Cursor<'a> {
     /// Passes the key here, and returns it as a JSON string.
     #[inline]
     pub fn key(&mut self) -> Value<'a> {
-        let key = self.value();
-        self.at += 1;
-        key
+        let (onward, len) = (&self.text[self.at..], string_end(&self.text[self.at..]).0 + 1);
+        self.at += len + 1;
+        Value(Span::new(onward, len))
     }
 
     /// Passes the value here.
     #[inline(always)]
     pub fn value(&mut self) -> Value<'a> {
         let start = *self;
-        match self.text[self.at] {
-            b'"' => _ = self.string(b'\\'),
-            b'[' | b'{' => self.pass_container(),
-            _ => self.at = self.find(self.at, [b',', b']', b'}', b'\n']),
+        if matches!(self.text[self.at], b'[' | b'{') {
+            self.at = container_end(self.text, self.at);
+            skip_before(&mut self.ends, self.at);
+            return self.since(start);
         }
-        self.since(start)
+        self.scalar()
+    }
+
+    /// The same for one that is known not to be an array or object.
+    #[inline(always)]
+    pub fn scalar(&mut self) -> Value<'a> {
+        let start = std::mem::replace(&mut self.at, self.ends[0] as usize);
+        Value(Span::new(&self.text[start..], self.at - start))
     }
 
     /// The value that has been passed since `start`.
@@ -102,47 +182,24 @@ impl<'a> Cursor<'a> {
         Value(Span::new(&self.text[start.at..], self.at - start.at))
     }
 
-    /// Passes the string here, and says whether it is plain: without escapes, and without the byte `special`.
+    /// Passes the string here, and says whether it is plain: without escapes, and without the index's special byte.
     #[inline(always)]
-    pub fn string(&mut self, special: u8) -> (Value<'a>, bool) {
-        let (start, mut end) = (*self, self.find(self.at + 1, [b'"', b'\\', special, special]));
-        let is_plain = self.text[end] == b'"';
-        while self.text[end] != b'"' {
-            end = self.find(end + 1 + usize::from(self.text[end] == b'\\'), [b'"', b'\\', b'"', b'"']);
-        }
-        self.at = end + 1;
-        (self.since(start), is_plain)
+    pub fn string(&mut self) -> (Value<'a>, bool) {
+        skip_before(&mut self.specials, self.at);
+        (self.scalar(), self.specials[0] as usize >= self.at)
     }
+}
 
-    /// The first of `bytes` from `at` on, or the end.
-    #[inline(always)]
-    fn find(&self, mut at: usize, [a, b, c, d]: [u8; 4]) -> usize {
-        dispatch!(Level::baseline(), simd => while let Some(bytes) = self.text[at..].first_chunk::<16>() {
-            let bytes = u8x16::from_slice(simd, bytes);
-            let found = (bytes.simd_eq(a) | bytes.simd_eq(b) | bytes.simd_eq(c) | bytes.simd_eq(d)).to_bitmask();
-            if found != 0 {
-                at += found.trailing_zeros() as usize;
-                break;
-            }
-            at += 16;
-        });
-        while self.text.get(at).is_some_and(|&byte| byte != a && byte != b && byte != c && byte != d) {
-            at += 1;
+#[inline(never)]
+fn container_end(text: &[u8], start: usize) -> usize {
+    let (mut at, mut separators) = (start + 1, Separators::default());
+    dispatch!(Level::new(), simd => loop {
+        let found = separators.advance(simd, bytes_at(text, at, &mut None));
+        if separators.has_ended() {
+            break at + BLOCK - found.leading_zeros() as usize;
         }
-        at
-    }
-
-    #[inline(never)]
-    fn pass_container(&mut self) {
-        let (mut at, mut separators) = (self.at + 1, Separators::default());
-        self.at = dispatch!(Level::new(), simd => loop {
-            let found = separators.advance(simd, bytes_at(self.text, at, &mut None));
-            if separators.has_ended() {
-                break at + BLOCK - found.leading_zeros() as usize;
-            }
-            at += BLOCK;
-        });
-    }
+        at += BLOCK;
+    })
 }
 
 impl Value<'_> {
@@ -150,8 +207,8 @@ impl Value<'_> {
     #[inline(always)]
     pub fn append_to(self, part: Range<usize>, out: &mut Vec<u8>) {
         let end = out.len() + part.len();
-        match self.0.onward()[part.start..].first_chunk::<32>() {
-            Some(stride) if part.len() <= 32 => {
+        match self.0.onward()[part.start..].first_chunk::<64>() {
+            Some(stride) if part.len() <= 64 => {
                 out.extend_from_slice(stride);
                 out.truncate(end);
             }
@@ -163,7 +220,6 @@ impl Value<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Records;
 
     #[test]
     fn each_value_is_passed_exactly_wherever_the_text_ends() {
@@ -172,7 +228,8 @@ mod tests {
             for padding in 0..70 {
                 let text = format!("{{\"{0}\":{value},\"\":{value}}}\n{0}", "k".repeat(padding));
                 let ends = [(text.len() - padding) as u32];
-                let mut cursor = Cursor::new(Records { data: text.as_bytes(), ends: &ends }.get(0));
+                let mut index = TokenIndex::default();
+                let mut cursor = index.cursors(Records { data: text.as_bytes(), ends: &ends }, b',').next().unwrap();
                 assert!(cursor.enter());
                 let label = Label::new(cursor.clone().key());
                 assert!(cursor.pass_label(&label) && cursor.value().json() == value && cursor.has_next());

@@ -14,7 +14,7 @@ mod tokens;
 
 pub use check::{Checker, Verdict};
 pub use compact::compact;
-pub use cursor::{Cursor, Label};
+pub use cursor::{Cursor, Label, TokenIndex};
 pub use grammar::MAX_DEPTH;
 pub(crate) use keys::{HEAD, Needle, find_item_ends, find_keys, seek_key, spot_key};
 pub use objects::Passed;

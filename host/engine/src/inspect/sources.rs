@@ -54,10 +54,16 @@ pub fn ranked(root: &Observed) -> Vec<Source<'_>> {
                 .and_then(|level| elements(level.array))
                 .is_some_and(|item| item.count(Kind::Object) == 0)
     };
-    let depth = |source: &Source| {
-        if source.is_dominant { 1 + source.levels.len() + usize::from(!matches!(source.rows, Rows::Itself)) } else { 0 }
-    };
-    found.sort_by_key(|source| std::cmp::Reverse((depth(source), !is_of_scalars(source), source.bytes)));
+    found.sort_by_key(|source| std::cmp::Reverse((!is_of_scalars(source), source.bytes)));
+    let depth = |source: &Source| source.levels.len() + usize::from(!matches!(source.rows, Rows::Itself));
+    let dominant =
+        found.iter().enumerate().rev().filter(|(_, source)| source.is_dominant).max_by_key(|(_, source)| depth(source));
+    if let Some((position, _)) = dominant {
+        let first = found.remove(position);
+        // The arrays around it are only a way down to it.
+        found.retain(|other| !other.is_dominant || !matches!(other.rows, Rows::Itself));
+        found.insert(0, first);
+    }
 
     // With many arrays and none that stands out, the records are likelier to be the rows.
     let has_rivals = found.iter().filter(|source| source.levels.len() <= 1).count() >= 3;
@@ -69,6 +75,11 @@ pub fn ranked(root: &Observed) -> Vec<Source<'_>> {
         );
     }
     found
+}
+
+/// Whether at least half the keys of `root` are those of a `node` too.
+fn are_alike(root: &Observed, node: &Observed) -> bool {
+    2 * root.members.iter().filter(|(name, _)| node.members.get(name).is_some()).count() >= root.members.len()
 }
 
 struct Search<'a> {
@@ -102,7 +113,7 @@ impl<'a> Search<'a> {
                 member.detail.bytes,
                 member.total() - member.count(Kind::Null) - member.detail.empty,
             );
-            if is_tree(name, member) && keys.is_empty() {
+            if is_tree(name, member) && keys.is_empty() && elements(member).is_some_and(|node| are_alike(row, node)) {
                 self.add(Rows::Tree(name, elements(member).unwrap_or(object)), is_dominant, bytes);
             } else if let Some((encoding, is_every)) = member.detail.encoding() {
                 self.add(Rows::Encoded(inner, encoding, is_every), stands_out(bytes, filled), bytes);

@@ -66,7 +66,7 @@ struct Surveyor;
 impl Encoder for Surveyor {
     fn encode(&self, records: Records) -> io::Result<Block> {
         let mut shape = Shape::<Facts>::new(BOUNDS);
-        records.iter().for_each(|record| shape.add(record));
+        shape.add_all(records);
         Ok(Block::new(shape, records.data.len()))
     }
 }

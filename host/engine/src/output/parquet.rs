@@ -16,6 +16,7 @@ use parquet::arrow::arrow_writer::{
 };
 use parquet::basic::Compression;
 use parquet::file::properties::{EnabledStatistics, WriterProperties};
+use unspool_sdk::scan::TokenIndex;
 use unspool_sdk::{Buffer, Records, Value, json};
 
 use super::format::{FormatSink, SpoolFolder, Target, absent_columns};
@@ -34,8 +35,11 @@ const ROW_GROUP_BYTES_PER_COLUMN: u64 = 16 << 10;
 /// The most cells that are held as arrays, where a null takes room too.
 const BATCH_CELLS: usize = 256 << 10;
 
+/// Small enough to be compressed while it is in a core's own cache.
+const PAGE_BYTES: usize = 128 << 10;
+
 /// A column with more distinct values than fit in this is written plainly.
-const DICTIONARY_BYTES: usize = 64 << 10;
+const DICTIONARY_BYTES: usize = 32 << 10;
 
 pub struct ParquetSink {
     encoder: Arc<Spooler>,
@@ -73,23 +77,22 @@ impl Encoder for Spooler {
     fn encode(&self, records: Records) -> io::Result<Block> {
         let (mut shape, mut counts, mut changed) = (table_shape(), CellCounts::default(), Buffer::default());
         if self.chosen.is_none() {
-            records.iter().for_each(|record| shape.add_row(record));
+            shape.add_rows(records);
         }
         let (mut text, mut count, mut rejection) = (records.data, records.len(), None);
         if self.chosen.is_some() || shape.has_duplicate_keys() {
-            (shape, count) = (table_shape(), 0);
-            let mut row = Buffer::default();
+            let (mut row, mut ends) = (Buffer::default(), Vec::new());
             for record in records.iter() {
                 if let Err(reason) = self.make_row(record, &mut row, &mut counts) {
                     rejection = Some(reason);
                     break;
                 }
-                shape.add_row(row.value());
                 changed.append(&row);
                 changed.push(b'\n');
-                count += 1;
+                ends.push(changed.len() as u32);
             }
-            text = changed.bytes();
+            (text, count, shape) = (changed.bytes(), ends.len(), table_shape());
+            shape.add_rows(Records { data: text, ends: &ends });
         }
         let start = self.len.fetch_add(text.len() as u64, Relaxed);
         self.spool.write_all_at(text, start).map_err(|error| self.folder.explain(error))?;
@@ -106,7 +109,10 @@ impl Spooler {
         counts.duplicate_keys += u64::from(unique.bytes().len() < record.bytes().len());
         let Some(chosen) = &self.chosen else { return Ok(()) };
         *row = Buffer::of(json::object(
-            chosen.cells(unique)?.into_iter().map(|(column, value)| (chosen.name(column), value)),
+            chosen
+                .cells(TokenIndex::default().cursor(unique, b'\\'))?
+                .into_iter()
+                .map(|(column, value)| (chosen.name(column), value)),
         ));
         Ok(())
     }
@@ -140,6 +146,7 @@ impl FormatSink for ParquetSink {
         let properties = WriterProperties::builder()
             .set_compression(Compression::SNAPPY)
             .set_statistics_enabled(EnabledStatistics::Chunk)
+            .set_data_page_size_limit(PAGE_BYTES)
             .set_dictionary_page_size_limit(DICTIONARY_BYTES);
         let options = ArrowWriterOptions::new().with_properties(properties.build()).with_skip_arrow_metadata(true);
         let fields = arrow_schema::Schema::new(BatchBuilder::new(&schema).finish().0);
@@ -176,12 +183,13 @@ fn row_group(
     // The group's number matters only to encryption.
     let (mut writers, mut batch) = (factory.create_column_writers(0)?, BatchBuilder::new(schema));
     let (mut text, mut ends, most_rows) = (Vec::new(), Vec::new(), BATCH_CELLS / schema.leaf_count.max(1));
+    let mut index = TokenIndex::default();
     for part in parts {
         text.resize((part.end - part.start) as usize, 0);
         spool.read_exact_at(&mut text, part.start)?;
         ends.clear();
         ends.extend(memchr::memchr_iter(b'\n', &text).map(|at| at as u32 + 1));
-        for record in (Records { data: &text, ends: &ends }).iter() {
+        for record in index.cursors(Records { data: &text, ends: &ends }, b'\\') {
             batch.push(record);
             if batch.len() >= most_rows {
                 write_batch(&mut batch, &mut writers)?;

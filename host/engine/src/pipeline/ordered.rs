@@ -171,18 +171,21 @@ impl<'a> Ordered<'a> {
         cancellation: &Cancellation,
     ) -> Result<(), Halt> {
         let (mut start, mut ends, mut failure) = (0, Vec::new(), BatchBuf::default());
+        let mut most = batch.len();
         for run in batch.tags.chunk_by(|a, b| a.to == b.to) {
             let end = start + run.len();
             if run[0].to == Address::DEAD_LETTER {
                 pending.add(batch.slice(std::mem::replace(&mut start, end)..end, &mut ends));
             }
             while start < end {
-                let records = batch.slice(start..end, &mut ends).records;
+                let records = batch.slice(start..end.min(start + most), &mut ends).records;
                 let mut block =
                     encoder.encode(records).map_err(|error| self.fail(Error::Output(error), cancellation))?;
                 let (count, rejection) = block.cut_short.take().unwrap_or((records.len(), None));
                 pending.blocks.push((block, count as u64));
                 start += count;
+                // An encoder may look at all that it is given, so it is given little while it takes little.
+                most = 2 * count + 1;
                 failure.clear();
                 if let Some(reason) = rejection {
                     reject(&reason, batch.records.get(start), batch.tags[start].origin(), &mut failure);

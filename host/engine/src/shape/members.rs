@@ -22,13 +22,13 @@ impl<T> Members<T> {
     pub fn pass_key<'a>(&self, cursor: &mut Cursor<'a>, guess: usize) -> Result<usize, Cow<'a, str>> {
         match self.0.get_index(guess) {
             Some((_, (label, _))) if cursor.pass_label(label) => Ok(guess),
-            _ => self.look_up(cursor),
+            _ => self.look_up(cursor.key()),
         }
     }
 
     #[inline(never)]
-    fn look_up<'a>(&self, cursor: &mut Cursor<'a>) -> Result<usize, Cow<'a, str>> {
-        let name = key_name(cursor.key());
+    fn look_up<'a>(&self, key: Value<'a>) -> Result<usize, Cow<'a, str>> {
+        let name = key_name(key);
         self.position(&name).ok_or(name)
     }
 

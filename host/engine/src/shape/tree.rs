@@ -1,5 +1,5 @@
-use unspool_sdk::scan::Cursor;
-use unspool_sdk::{Kind, Segment, Selector, Value};
+use unspool_sdk::scan::{Cursor, TokenIndex};
+use unspool_sdk::{Kind, Records, Segment, Selector, Value};
 
 use super::members::Members;
 
@@ -65,20 +65,32 @@ impl<D: Detail> Shape<D> {
         Self { root: Field::default(), tally }
     }
 
-    #[inline]
     pub fn add(&mut self, record: Value) {
-        self.root.add(&mut Cursor::new(record), self.tally.bounds.depth, &mut self.tally);
+        self.add_at(TokenIndex::default().cursor(record, b'\\'));
     }
 
-    /// Adds a record as a row of a table, which is always an object.
-    #[inline]
-    pub fn add_row(&mut self, record: Value) {
+    pub fn add_all(&mut self, records: Records) {
+        TokenIndex::default().cursors(records, b'\\').for_each(|cursor| self.add_at(cursor));
+    }
+
+    /// Adds records as the rows of a table, which are always objects.
+    pub fn add_rows(&mut self, records: Records) {
+        TokenIndex::default().cursors(records, b'\\').for_each(|cursor| self.add_row(cursor));
+    }
+
+    #[inline(always)]
+    fn add_at(&mut self, mut record: Cursor) {
+        self.root.add(&mut record, self.tally.bounds.depth, &mut self.tally);
+    }
+
+    #[inline(always)]
+    fn add_row(&mut self, mut record: Cursor) {
         if record.kind() == Kind::Object {
-            return self.add(record);
+            return self.add_at(record);
         }
         self.root.counts[Kind::Object as usize] += 1;
         if let Some(field) = self.root.member(VALUE_COLUMN, &mut self.tally) {
-            field.add(&mut Cursor::new(record), self.tally.bounds.depth - 1, &mut self.tally);
+            field.add(&mut record, self.tally.bounds.depth - 1, &mut self.tally);
         }
     }
 
@@ -149,26 +161,28 @@ impl<D: Detail> Field<D> {
         let (start, kind) = (*cursor, cursor.kind());
         self.counts[kind as usize] += 1;
         match kind {
-            Kind::Object if depth > 0 => self.add_members(cursor, depth - 1, tally),
-            Kind::Array if depth > 0 => self.add_items(cursor, depth - 1, tally),
-            _ => _ = cursor.value(),
+            Kind::Object if depth > 0 => *cursor = self.add_members(start, depth - 1, tally),
+            Kind::Array if depth > 0 => *cursor = self.add_items(start, depth - 1, tally),
+            Kind::Object | Kind::Array => _ = cursor.value(),
+            _ => _ = cursor.scalar(),
         }
         self.detail.see(cursor.since(start), kind);
     }
 
-    fn add_items(&mut self, cursor: &mut Cursor, depth: usize, tally: &mut Tally) {
+    fn add_items<'a>(&mut self, mut cursor: Cursor<'a>, depth: usize, tally: &mut Tally) -> Cursor<'a> {
         let (items, mut goes_on) = (self.items.get_or_insert_default(), cursor.enter());
         while goes_on {
-            items.add(cursor, depth, tally);
+            items.add(&mut cursor, depth, tally);
             goes_on = cursor.has_next();
         }
+        cursor
     }
 
-    fn add_members(&mut self, cursor: &mut Cursor, depth: usize, tally: &mut Tally) {
+    fn add_members<'a>(&mut self, mut cursor: Cursor<'a>, depth: usize, tally: &mut Tally) -> Cursor<'a> {
         tally.objects += 1;
         let (object, mut guess, mut goes_on) = (tally.objects, 0, cursor.enter());
         while goes_on {
-            let member = match self.members.pass_key(cursor, guess) {
+            let member = match self.members.pass_key(&mut cursor, guess) {
                 Ok(position) => {
                     guess = position + 1;
                     Some(&mut self.members[position])
@@ -177,12 +191,13 @@ impl<D: Detail> Field<D> {
             };
             if let Some(member) = member {
                 tally.has_duplicate_keys |= std::mem::replace(&mut member.last_object, object) == object;
-                member.add(cursor, depth, tally);
+                member.add(&mut cursor, depth, tally);
             } else {
                 cursor.value();
             }
             goes_on = cursor.has_next();
         }
+        cursor
     }
 
     /// Where the values of a key are counted, unless that would pass the bounds.

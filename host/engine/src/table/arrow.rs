@@ -8,8 +8,8 @@ use arrow_array::{
 };
 use arrow_buffer::{NullBufferBuilder, OffsetBuffer};
 use arrow_schema::{Field, Fields};
+use unspool_sdk::Kind;
 use unspool_sdk::scan::Cursor;
-use unspool_sdk::{Kind, Value};
 
 use super::cells::CellCounts;
 use super::numbers::{Decimal, parsed};
@@ -56,9 +56,9 @@ impl BatchBuilder {
     }
 
     #[inline]
-    pub fn push(&mut self, record: Value) {
-        let cursor = &mut Cursor::new(record);
-        if record.kind() == Kind::Object && !self.is_keyless {
+    pub fn push(&mut self, mut record: Cursor) {
+        let cursor = &mut record;
+        if cursor.kind() == Kind::Object && !self.is_keyless {
             push_members(&mut self.columns, self.rows, cursor, &mut self.counts);
         } else {
             let position = self.columns.position(VALUE_COLUMN).expect("the schema was made from this record");
@@ -127,7 +127,7 @@ impl Column {
     #[inline(always)]
     fn push(&mut self, row: usize, cursor: &mut Cursor, counts: &mut CellCounts) {
         if cursor.kind() == Kind::Null {
-            cursor.value();
+            cursor.scalar();
             return self.add_nulls_until(row + 1);
         }
         if self.len < row {
@@ -137,7 +137,7 @@ impl Column {
         self.nulls.append_non_null();
         match &mut self.values {
             Values::Text { ends, bytes, is_json: false } => {
-                match cursor.string(b'\\') {
+                match cursor.string() {
                     (string, true) => string.append_to(1..string.bytes().len() - 1, bytes),
                     (string, false) => counts.decode(string, |text, _| bytes.extend_from_slice(text)),
                 }
@@ -147,10 +147,10 @@ impl Column {
                 bytes.extend_from_slice(cursor.value().bytes());
                 ends.push(bytes.len() as i32);
             }
-            Values::Int(numbers) => numbers.push(whole(cursor.value().bytes())),
-            Values::Double(numbers) => numbers.push(parsed(cursor.value().bytes()).expect("it is a number")),
-            Values::Decimal { scaled, scale, .. } => scaled.push(scaled_by(cursor.value().bytes(), *scale)),
-            Values::Bool(truths) => truths.push(cursor.value().bytes()[0] == b't'),
+            Values::Int(numbers) => numbers.push(whole(cursor.scalar().bytes())),
+            Values::Double(numbers) => numbers.push(parsed(cursor.scalar().bytes()).expect("it is a number")),
+            Values::Decimal { scaled, scale, .. } => scaled.push(scaled_by(cursor.scalar().bytes(), *scale)),
+            Values::Bool(truths) => truths.push(cursor.scalar().bytes()[0] == b't'),
             Values::List { ends, items } => {
                 push_items(items, cursor, counts);
                 ends.push(items.len as i32);

@@ -48,19 +48,19 @@ impl CellCounts {
 }
 
 impl Dialect {
-    /// Passes the value at the cursor, and appends it.
+    /// Passes the value at the cursor, and appends it. The delimiter must be special to the cursor.
     #[inline(always)]
     pub fn write_value(self, cursor: &mut Cursor, out: &mut Vec<u8>, counts: &mut CellCounts) {
         match cursor.kind() {
-            Kind::String => match cursor.string(self.delimiter) {
+            Kind::String => match cursor.string() {
                 (string, true) if !matches!(string.bytes()[1], b'"' | b'=' | b'+' | b'-' | b'@') => {
                     string.append_to(1..string.bytes().len() - 1, out);
                 }
                 (string, _) => self.write_string(string, out, counts),
             },
-            Kind::Null => _ = cursor.value(),
+            Kind::Null => _ = cursor.scalar(),
             Kind::Number | Kind::Bool => {
-                let value = cursor.value();
+                let value = cursor.scalar();
                 value.append_to(0..value.bytes().len(), out);
             }
             Kind::Array | Kind::Object => self.write_quoted(b"", cursor.value().bytes(), out),

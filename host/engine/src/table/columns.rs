@@ -83,19 +83,19 @@ impl Columns {
     #[inline(always)]
     pub fn each_cell<'a>(
         &self,
-        record: Value<'a>,
+        mut record: Cursor<'a>,
         is_unique: bool,
         take: impl FnMut(usize, &mut Cursor<'a>),
     ) -> Result<(), Unknown> {
-        let (mut walk, cursor) = (Walk { columns: self, is_unique, take }, &mut Cursor::new(record));
-        match record.kind() {
+        let (mut walk, cursor) = (Walk { columns: self, is_unique, take }, &mut record);
+        match cursor.kind() {
             Kind::Object => walk.members(0, cursor),
             _ => walk.cell(self.objects[0].get(VALUE_COLUMN).copied().unwrap_or_default(), cursor),
         }
     }
 
     /// The cells of a record without duplicate keys, in the order of their columns, which must be chosen.
-    pub fn cells<'a>(&self, record: Value<'a>) -> Result<Vec<(usize, Value<'a>)>, Reason> {
+    pub fn cells<'a>(&self, record: Cursor<'a>) -> Result<Vec<(usize, Value<'a>)>, Reason> {
         let mut cells = Vec::new();
         self.each_cell(record, true, |column, cursor| cells.push((column, cursor.value()))).ok();
         self.sort(&mut cells).map(|()| cells)

@@ -4,6 +4,7 @@ use std::io;
 use std::ops::Range;
 use std::sync::Arc;
 
+use unspool_sdk::scan::{Cursor, TokenIndex};
 use unspool_sdk::{Buffer, Records, Value};
 
 use super::cells::{CellCounts, Dialect};
@@ -44,9 +45,10 @@ impl Rows {
             return Ok(rows);
         }
         // A record that is rejected gives no column, so none may be learnt past the first such.
-        for (learnt, record) in records.iter().enumerate().skip(rows.count) {
-            if columns.each_cell(record, false, |_, cursor| _ = cursor.value()).is_err() {
-                let unique = Buffer::of(without_duplicate_keys(record));
+        let mut index = TokenIndex::default();
+        for (learnt, cursor) in index.cursors(records, dialect.delimiter).enumerate().skip(rows.count) {
+            if columns.each_cell(cursor, false, |_, cursor| _ = cursor.value()).is_err() {
+                let unique = Buffer::of(without_duplicate_keys(records.get(learnt)));
                 if let Some(rejection) = Self::rejection_of(unique.value(), dialect)? {
                     let mut rows = Self::of(Records { ends: &records.ends[..learnt], ..records }, columns, dialect)?;
                     rows.rejection = rows.rejection.or(Some(rejection).filter(|_| rows.count == learnt));
@@ -84,8 +86,9 @@ impl Rows {
     }
 
     fn fill(&mut self, records: Records) -> Result<(), Unknown> {
-        for record in records.iter() {
-            if self.push(record, false).is_err() {
+        for (number, cursor) in TokenIndex::default().cursors(records, self.dialect.delimiter).enumerate() {
+            if self.push(cursor, false).is_err() {
+                let record = records.get(number);
                 let unique = Buffer::of(without_duplicate_keys(record));
                 self.push_unique(unique.value())?;
                 self.counts.duplicate_keys +=
@@ -100,7 +103,7 @@ impl Rows {
 
     /// For a record without duplicate keys.
     fn push_unique(&mut self, record: Value) -> Result<(), Unknown> {
-        match self.push(record, true) {
+        match self.push(TokenIndex::default().cursor(record, self.dialect.delimiter), true) {
             Ok(()) => {}
             Err(Misfit::Unknown) => return Err(Unknown),
             Err(Misfit::TwoValues(reason)) => self.rejection = Some(reason),
@@ -110,7 +113,7 @@ impl Rows {
 
     /// Adds nothing if it fails.
     #[inline(always)]
-    fn push(&mut self, record: Value, is_unique: bool) -> Result<(), Misfit> {
+    fn push(&mut self, record: Cursor, is_unique: bool) -> Result<(), Misfit> {
         let Self { text, columns, cells, is_used, dialect, .. } = self;
         let (start, dialect, mut counts) = (text.len(), *dialect, CellCounts::default());
         // Most records have their cells in order, so they are written in place, each with a delimiter behind it.
