@@ -19,8 +19,8 @@ pub struct TokenIndex {
     specials: Vec<u32>,
 }
 
-/// A position in valid, compact JSON.
-#[derive(Clone, Copy)]
+/// A position in valid, compact JSON. Pass it by reference: a copy just after a move stalls the processor.
+#[derive(Clone)]
 pub struct Cursor<'a> {
     text: &'a [u8],
     at: usize,
@@ -97,8 +97,8 @@ fn skip_before(offsets: &mut &[u32], at: usize) {
 pub struct Label {
     text: Box<[u8]>,
     /// Its first bytes, and ones for as many as there are.
-    head: u128,
-    mask: u128,
+    head: [u64; 2],
+    mask: [u64; 2],
 }
 
 impl Label {
@@ -107,8 +107,14 @@ impl Label {
         let text: Box<[u8]> = [key.bytes(), b":"].concat().into();
         let (mut head, len) = ([0; 16], text.len().min(16));
         head[..len].copy_from_slice(&text[..len]);
-        Self { text, head: u128::from_le_bytes(head), mask: u128::MAX >> (128 - 8 * len) }
+        Self { text, head: words(&head), mask: words(&(u128::MAX >> (128 - 8 * len)).to_le_bytes()) }
     }
+}
+
+#[inline(always)]
+fn words(bytes: &[u8; 16]) -> [u64; 2] {
+    let halves = bytes.as_chunks().0;
+    [u64::from_le_bytes(halves[0]), u64::from_le_bytes(halves[1])]
 }
 
 impl<'a> Cursor<'a> {
@@ -118,10 +124,22 @@ impl<'a> Cursor<'a> {
         Value(Span::new(&self.text[self.at..], 0)).kind()
     }
 
+    /// Whether the array or object that starts here has nothing in it.
+    #[inline(always)]
+    pub fn is_empty(&self) -> bool {
+        matches!(self.text[self.at + 1], b']' | b'}')
+    }
+
+    /// Its offset in the text, for [`since`](Self::since).
+    #[inline(always)]
+    pub fn offset(&self) -> usize {
+        self.at
+    }
+
     /// Goes into the array or object that starts here, and says whether it has anything. If not, it is passed.
     #[inline(always)]
     pub fn enter(&mut self) -> bool {
-        let is_empty = matches!(self.text[self.at + 1], b']' | b'}');
+        let is_empty = self.is_empty();
         self.at += 1;
         if is_empty {
             self.has_next();
@@ -141,7 +159,12 @@ impl<'a> Cursor<'a> {
     pub fn pass_label(&mut self, label: &Label) -> bool {
         let onward = &self.text[self.at..];
         let is_here = match onward.first_chunk() {
-            Some(&head) if u128::from_le_bytes(head) & label.mask != label.head => false,
+            Some(head)
+                if let [low, high] = words(head)
+                    && (low & label.mask[0] != label.head[0] || high & label.mask[1] != label.head[1]) =>
+            {
+                false
+            }
             Some(_) if label.text.len() <= 16 => true,
             _ => onward.starts_with(&label.text),
         };
@@ -160,7 +183,7 @@ impl<'a> Cursor<'a> {
     /// Passes the value here.
     #[inline(always)]
     pub fn value(&mut self) -> Value<'a> {
-        let start = *self;
+        let start = self.at;
         if matches!(self.text[self.at], b'[' | b'{') {
             self.at = container_end(self.text, self.at);
             skip_before(&mut self.ends, self.at);
@@ -173,13 +196,13 @@ impl<'a> Cursor<'a> {
     #[inline(always)]
     pub fn scalar(&mut self) -> Value<'a> {
         let start = std::mem::replace(&mut self.at, self.ends[0] as usize);
-        Value(Span::new(&self.text[start..], self.at - start))
+        self.since(start)
     }
 
     /// The value that has been passed since `start`.
     #[inline(always)]
-    pub fn since(&self, start: Self) -> Value<'a> {
-        Value(Span::new(&self.text[start.at..], self.at - start.at))
+    pub fn since(&self, start: usize) -> Value<'a> {
+        Value(Span::new(&self.text[start..], self.at - start))
     }
 
     /// Passes the string here, and says whether it is plain: without escapes, and without the index's special byte.

@@ -158,31 +158,30 @@ impl<D: Detail> Field<D> {
 
     #[inline(always)]
     fn add(&mut self, cursor: &mut Cursor, depth: usize, tally: &mut Tally) {
-        let (start, kind) = (*cursor, cursor.kind());
+        let (start, kind) = (cursor.offset(), cursor.kind());
         self.counts[kind as usize] += 1;
         match kind {
-            Kind::Object if depth > 0 => *cursor = self.add_members(start, depth - 1, tally),
-            Kind::Array if depth > 0 => *cursor = self.add_items(start, depth - 1, tally),
+            Kind::Object if depth > 0 => self.add_members(cursor, depth - 1, tally),
+            Kind::Array if depth > 0 => self.add_items(cursor, depth - 1, tally),
             Kind::Object | Kind::Array => _ = cursor.value(),
             _ => _ = cursor.scalar(),
         }
         self.detail.see(cursor.since(start), kind);
     }
 
-    fn add_items<'a>(&mut self, mut cursor: Cursor<'a>, depth: usize, tally: &mut Tally) -> Cursor<'a> {
+    fn add_items(&mut self, cursor: &mut Cursor, depth: usize, tally: &mut Tally) {
         let (items, mut goes_on) = (self.items.get_or_insert_default(), cursor.enter());
         while goes_on {
-            items.add(&mut cursor, depth, tally);
+            items.add(cursor, depth, tally);
             goes_on = cursor.has_next();
         }
-        cursor
     }
 
-    fn add_members<'a>(&mut self, mut cursor: Cursor<'a>, depth: usize, tally: &mut Tally) -> Cursor<'a> {
+    fn add_members(&mut self, cursor: &mut Cursor, depth: usize, tally: &mut Tally) {
         tally.objects += 1;
         let (object, mut guess, mut goes_on) = (tally.objects, 0, cursor.enter());
         while goes_on {
-            let member = match self.members.pass_key(&mut cursor, guess) {
+            let member = match self.members.pass_key(cursor, guess) {
                 Ok(position) => {
                     guess = position + 1;
                     Some(&mut self.members[position])
@@ -191,13 +190,12 @@ impl<D: Detail> Field<D> {
             };
             if let Some(member) = member {
                 tally.has_duplicate_keys |= std::mem::replace(&mut member.last_object, object) == object;
-                member.add(&mut cursor, depth, tally);
+                member.add(cursor, depth, tally);
             } else {
                 cursor.value();
             }
             goes_on = cursor.has_next();
         }
-        cursor
     }
 
     /// Where the values of a key are counted, unless that would pass the bounds.

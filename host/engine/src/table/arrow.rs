@@ -79,15 +79,13 @@ fn columns(types: &[(String, ColumnType)]) -> Members<Column> {
     columns
 }
 
-fn push_members(columns: &mut Members<Column>, row: usize, outer: &mut Cursor, counts: &mut CellCounts) {
-    let (mut guess, mut cursor) = (0, *outer);
-    let mut goes_on = cursor.enter();
+fn push_members(columns: &mut Members<Column>, row: usize, cursor: &mut Cursor, counts: &mut CellCounts) {
+    let (mut guess, mut goes_on) = (0, cursor.enter());
     while goes_on {
-        let position = columns.pass_key(&mut cursor, guess).expect("the schema was made from this record");
-        columns[position].push(row, &mut cursor, counts);
+        let position = columns.pass_key(cursor, guess).expect("the schema was made from this record");
+        columns[position].push(row, cursor, counts);
         (guess, goes_on) = (position + 1, cursor.has_next());
     }
-    *outer = cursor;
 }
 
 fn push_items(items: &mut Column, cursor: &mut Cursor, counts: &mut CellCounts) {

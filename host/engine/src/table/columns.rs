@@ -24,11 +24,15 @@ pub struct Columns {
     are_chosen: bool,
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 struct Key {
     column: Option<usize>,
     /// Its position in `objects`.
     inner: Option<usize>,
+}
+
+impl Key {
+    const NONE: Self = Self { column: None, inner: None };
 }
 
 /// A record has a value for which there is no column yet, or may have a key twice.
@@ -90,7 +94,7 @@ impl Columns {
         let (mut walk, cursor) = (Walk { columns: self, is_unique, take }, &mut record);
         match cursor.kind() {
             Kind::Object => walk.members(0, cursor),
-            _ => walk.cell(self.objects[0].get(VALUE_COLUMN).copied().unwrap_or_default(), cursor),
+            _ => walk.cell(self.objects[0].get(VALUE_COLUMN).unwrap_or(&Key::NONE), cursor),
         }
     }
 
@@ -181,44 +185,41 @@ struct Walk<'c, F> {
 }
 
 impl<'a, F: FnMut(usize, &mut Cursor<'a>)> Walk<'_, F> {
-    fn members(&mut self, object: usize, outer: &mut Cursor<'a>) -> Result<(), Unknown> {
-        // A copy of the cursor stays in registers.
-        let (keys, mut cursor) = (&self.columns.objects[object], *outer);
+    fn members(&mut self, object: usize, cursor: &mut Cursor<'a>) -> Result<(), Unknown> {
+        let keys = &self.columns.objects[object];
         let (mut guess, mut highest, mut seen, mut goes_on) = (0, 0, 0_u64, cursor.enter());
         while goes_on {
-            let mut key = Key::default();
-            if let Ok(position) = keys.pass_key(&mut cursor, guess) {
+            let mut key = &Key::NONE;
+            if let Ok(position) = keys.pass_key(cursor, guess) {
                 let bit = 1 << (position % 64);
                 if position < highest && seen & bit != 0 && !self.is_unique {
                     return Err(Unknown);
                 }
-                (key, guess, highest, seen) = (keys[position], position + 1, highest.max(position + 1), seen | bit);
+                (key, guess, highest, seen) = (&keys[position], position + 1, highest.max(position + 1), seen | bit);
             }
-            if cursor.kind() == Kind::Object && cursor.clone().enter() {
-                cursor = self.nested(key, cursor)?;
+            if cursor.kind() == Kind::Object && !cursor.is_empty() {
+                self.nested(key, cursor)?;
             } else {
-                self.cell(key, &mut cursor)?;
+                self.cell(key, cursor)?;
             }
             goes_on = cursor.has_next();
         }
-        *outer = cursor;
         Ok(())
     }
 
-    #[inline(never)]
-    fn nested(&mut self, key: Key, mut cursor: Cursor<'a>) -> Result<Cursor<'a>, Unknown> {
+    #[inline(always)]
+    fn nested(&mut self, key: &Key, cursor: &mut Cursor<'a>) -> Result<(), Unknown> {
         if let Some(column) = key.column.filter(|_| self.columns.are_chosen) {
             (self.take)(column, &mut cursor.clone());
         }
         match key.inner {
-            Some(inner) => self.members(inner, &mut cursor)?,
-            None => self.cell(Key::default(), &mut cursor)?,
+            Some(inner) => self.members(inner, cursor),
+            None => self.cell(&Key::NONE, cursor),
         }
-        Ok(cursor)
     }
 
     #[inline(always)]
-    fn cell(&mut self, key: Key, cursor: &mut Cursor<'a>) -> Result<(), Unknown> {
+    fn cell(&mut self, key: &Key, cursor: &mut Cursor<'a>) -> Result<(), Unknown> {
         match key.column {
             Some(column) => (self.take)(column, cursor),
             None if self.columns.are_chosen => _ = cursor.value(),
@@ -229,6 +230,6 @@ impl<'a, F: FnMut(usize, &mut Cursor<'a>)> Walk<'_, F> {
 }
 
 fn key<'a>(keys: &'a mut Members<Key>, name: &str) -> &'a mut Key {
-    let position = keys.position(name).unwrap_or_else(|| keys.add(name, Key::default()));
+    let position = keys.position(name).unwrap_or_else(|| keys.add(name, Key::NONE));
     &mut keys[position]
 }
