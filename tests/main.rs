@@ -14,6 +14,8 @@ mod files;
 #[cfg(feature = "http")]
 mod http;
 mod input;
+mod inspect;
+mod keep;
 mod memory;
 mod messages;
 #[cfg(feature = "nats")]
@@ -25,4 +27,5 @@ mod replacing;
 mod resources;
 mod structure;
 mod support;
+mod tables;
 mod unmatched;

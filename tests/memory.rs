@@ -77,3 +77,37 @@ fn an_endless_record_is_refused_at_the_limit() {
         folder.shell(&script).exited(1, &["stdin:1", "limits.record_size"]);
     }
 }
+
+/// The peak by the time that all the input has been written and `some` of the output read. The rest must not fit in a pipe.
+fn peak_before_the_end(args: &[&str], [head, body, tail]: [&str; 3], count: usize, some: u64) -> u64 {
+    let folder = Folder::new();
+    let mut child = folder.command(args).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let (mut stdin, mut stdout) = (child.stdin.take().unwrap(), child.stdout.take().unwrap());
+    stdin.write_all(head.as_bytes()).unwrap();
+    (0..count).for_each(|_| stdin.write_all(body.as_bytes()).unwrap());
+    let while_reading = memory_of(&child, "VmHWM");
+    stdin.write_all(tail.as_bytes()).unwrap();
+    drop(stdin);
+    assert_eq!(io::copy(&mut (&mut stdout).take(some), &mut io::sink()).unwrap(), some);
+    let peak = if some > 0 { memory_of(&child, "VmHWM") } else { while_reading };
+    assert!(io::copy(&mut stdout, &mut io::sink()).unwrap() > 0 && child.wait().unwrap().success());
+    peak
+}
+
+#[test]
+fn tables_kept_fields_and_inspect_hold_no_more_of_a_large_document() {
+    // Text that does not compress, so that the Parquet file is large too.
+    let letter = |n: u64| char::from(b'A' + (n.wrapping_mul(n).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 60) as u8);
+    let item = |row: u64| format!("{{\"v\":\"{}\"}},", String::from_iter((row * 1000..row * 1000 + 990).map(letter)));
+    let document = ["{\"rows\":[", &String::from_iter((0..1000).map(item)), "{\"late\":1}],\"id\":1}"];
+    let flags = ["--threads", "2", "--items", "rows"];
+    for (args, some) in [
+        ([&["run", "--to", "csv"], &flags[..]].concat(), 100_000_000),
+        ([&["run", "--to", "parquet"], &flags[..]].concat(), 60_000_000),
+        ([&["run", "--keep", "id"], &flags[..]].concat(), 100_000_000),
+        (vec!["inspect"], 0),
+    ] {
+        let peak = peak_before_the_end(&args, document, 130, some);
+        assert!(peak < 100_000_000, "{args:?}: {peak}");
+    }
+}
