@@ -2,7 +2,8 @@
 //!
 //! A string whose `format` is `path` is one. Its schema, or any around it, may add:
 //! `x-writes` (it is not read), `x-keeps` (all else is dropped), `x-optional` (nothing happens without it),
-//! `x-generous` (see [`Pattern::generous`]), and `x-within` (the option at whose value it starts).
+//! `x-generous` (see [`Pattern::generous`]), `x-within` (the option at whose value it starts), and
+//! `x-unrolled-by` (the option whose wildcards it may leave out).
 
 use std::sync::Arc;
 
@@ -68,8 +69,10 @@ impl ReadsBuilder {
         if self.written.iter().any(|written| pattern.selectors().starts_with(written.selectors())) {
             return;
         }
-        let within = schemas.iter().find_map(|schema| options[schema["x-within"].as_str()?].as_str()?.parse().ok());
-        let spellings = vec![if says("x-generous") { pattern.generous() } else { pattern }];
+        let named_by = |mark: &str| schemas.iter().find_map(|schema| options[schema[mark].as_str()?].as_str());
+        let within = named_by("x-within").and_then(|path| path.parse().ok());
+        let is_unrolled = named_by("x-unrolled-by").is_some_and(|field| field.parse::<Path>().is_err());
+        let spellings = vec![if says("x-generous") || is_unrolled { pattern.generous() } else { pattern }];
         let usage = match (says("x-keeps"), says("x-optional")) {
             (true, _) => Usage::Kept,
             (_, true) => Usage::Optional,
