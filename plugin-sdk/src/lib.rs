@@ -52,11 +52,13 @@ pub mod testing;
 mod view;
 
 pub use buffer::Buffer;
-pub use edit::{Conflict, Draft, Fanout, Found, Keep, Merge, Selection, Slot};
+pub use edit::{Conflict, Destination, Draft, Fanout, Found, Keep, Merge, Selection, Slot};
 pub use error::{Error, Result};
 pub use json::Json;
 pub use output::{Level, Output};
 pub use path::{Path, Pattern, Segment, Selector};
 pub use processor::Processor;
 pub use serde_json;
-pub use view::{Elements, ItemIndex, Items, KeyIndex, Kind, Member, Place, Records, Text, Value};
+pub use view::{
+    Elements, ItemIndex, Items, Key, KeyIndex, KeySet, Kind, Member, Node, Outline, Place, Records, Text, Value,
+};

@@ -1,6 +1,6 @@
 use serde::Serialize;
 
-use crate::{Buffer, Error, Json, Path, Records, Result};
+use crate::{Buffer, Draft, Error, Json, Path, Records, Result, Value};
 
 /// Output is handed over once this much has gathered. It stays within a core's own cache.
 const HANDOVER: usize = 128 << 10;
@@ -99,13 +99,27 @@ impl<'a> Output<'a> {
     #[inline(never)]
     fn emit_scratch_with(&mut self, field: &Path, value: impl Json) -> Result<()> {
         let Gathered { data, scratch, .. } = &mut self.gathered;
-        let (slot, start) = (scratch.value().slot(field)?, data.len());
-        data.write(slot.with(value));
-        if !slot.is_new() && data.bytes()[start..] != *scratch.bytes() {
-            self.note(&format!("replaced the value at `{field}`"));
+        if write_with(scratch.value(), field, value, data)? {
+            self.note_replaced(field);
         }
         self.end_line();
         Ok(())
+    }
+
+    /// Sets `value` at `field` in `draft` as [`emit_with`](Self::emit_with) would: for a second extra.
+    #[inline]
+    pub fn set_extra(&mut self, draft: &mut Draft, field: &Path, value: impl Json) -> Result<()> {
+        let mut has_replaced = false;
+        draft.edit(|record, next| write_with(record, field, value, next).map(|replaced| has_replaced = replaced))?;
+        if has_replaced {
+            self.note_replaced(field);
+        }
+        Ok(())
+    }
+
+    #[cold]
+    pub(crate) fn note_replaced(&mut self, field: &Path) {
+        self.note(&format!("replaced the value at `{field}`"));
     }
 
     /// Adds a record of any serde type.
@@ -180,6 +194,14 @@ impl<'a> Output<'a> {
         origins.clear();
         self.current_start = 0;
     }
+}
+
+/// Writes `record` with `value` at `field`, and says whether another value was there.
+#[inline(always)]
+fn write_with(record: Value, field: &Path, value: impl Json, out: &mut Buffer) -> Result<bool> {
+    let (slot, start) = (record.slot(field)?, out.len());
+    out.write(slot.with(value));
+    Ok(!slot.is_new() && out.bytes()[start..] != *record.bytes())
 }
 
 #[cfg(test)]

@@ -1,7 +1,8 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::{Buffer, Path, Pattern, Place, Result, Selection, Slot, Value};
+use crate::view::of_kind;
+use crate::{Buffer, Kind, Path, Pattern, Place, Result, Selection, Slot, Value};
 
 /// Which of a record's other fields go with each piece of it.
 #[derive(Deserialize, JsonSchema)]
@@ -38,6 +39,14 @@ pub struct Found<'a> {
     /// Where pieces go, if the whole record is kept.
     into: Place<'a>,
     has_item_ends: bool,
+}
+
+impl<'a> Found<'a> {
+    /// The value, as [`Value::get_kind`] gives it. `field` is for the message.
+    #[inline(always)]
+    pub fn value_of(&self, kind: Kind, field: &Path) -> Result<Option<Value<'a>>> {
+        of_kind(self.value, kind, field)
+    }
 }
 
 impl Fanout {

@@ -3,7 +3,7 @@ use std::ops::Range;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::{Buffer, KeyIndex, Kind, Member, Result, Value, bail};
+use crate::{Buffer, Error, KeyIndex, Kind, Member, Path, Result, Value, bail};
 
 /// What to do with a key that both objects have.
 #[derive(Clone, Copy, Default, PartialEq, Deserialize, JsonSchema)]
@@ -44,6 +44,17 @@ impl Merge {
         let mut opening = Buffer::of(prefix);
         opening.truncate(opening.len() - 1);
         Self { conflict, remedy, prefix: prefix.to_owned(), opening, ..Self::default() }
+    }
+
+    /// For a step with the options `into`, `prefix` and `on_conflict`: a merge if `into` is `.`. Otherwise the
+    /// other two are refused.
+    pub fn for_into(into: &Path, prefix: Option<&str>, on_conflict: Option<Conflict>) -> Result<Option<Self>> {
+        for (name, is_set) in [("prefix", prefix.is_some()), ("on_conflict", on_conflict.is_some())] {
+            if is_set && !into.is_root() {
+                return Err(Error::option(name, format!("`{name}` only applies with `into: .`")));
+            }
+        }
+        Ok(into.is_root().then(|| Self::new(on_conflict.unwrap_or_default(), prefix.unwrap_or(""), Self::REMEDY)))
     }
 
     /// Sets the parent.

@@ -1,5 +1,6 @@
 //! Writing: new records made of spans of an old one.
 
+mod destination;
 mod draft;
 mod fanout;
 mod matcher;
@@ -7,6 +8,7 @@ mod merge;
 mod selection;
 mod slot;
 
+pub use destination::Destination;
 pub use draft::Draft;
 pub use fanout::{Fanout, Found, Keep};
 pub use merge::{Conflict, Merge};

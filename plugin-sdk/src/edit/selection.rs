@@ -1,5 +1,5 @@
 use super::matcher::{Matcher, Rule, START, State, initials};
-use crate::view::hash;
+use crate::view::{has_repeats, hash};
 use crate::{Buffer, Json, KeyIndex, Kind, Member, Path, Pattern, Result, Slot, Value, json};
 
 /// Which parts of a record to copy. What is kept stays in its order; absent paths are ignored.
@@ -166,9 +166,4 @@ impl Selection {
 
 fn address(value: Value) -> usize {
     value.bytes().as_ptr().addr()
-}
-
-fn has_repeats(hashes: &mut [u64]) -> bool {
-    hashes.sort_unstable();
-    hashes.windows(2).any(|pair| pair[0] == pair[1])
 }

@@ -1,7 +1,7 @@
 use std::ops::Range;
 
 use crate::span::Span;
-use crate::{Buffer, Error, Json, Kind, Path, Place, Result, Segment, Value};
+use crate::{Buffer, Error, Json, Kind, Path, Place, Result, Segment, Value, json};
 
 /// A record with one place left open. Filling it costs a copy and no scan, however often.
 #[derive(Clone, Copy)]
@@ -22,6 +22,37 @@ impl<'a> Value<'a> {
     #[inline(always)]
     pub fn around(self, part: Value) -> Slot<'a> {
         Slot::over(self, self.0.range_of(part.0))
+    }
+
+    /// Where `part` lies in its text.
+    ///
+    /// # Panics
+    /// If `part` was not found in this value.
+    #[inline(always)]
+    pub fn range_of(self, part: Value) -> Range<usize> {
+        self.0.range_of(part.0)
+    }
+
+    /// The value with several of its parts replaced, each by what is paired with it.
+    ///
+    /// # Panics
+    /// Unless they were found in this value, come in its order and do not overlap.
+    #[inline(always)]
+    pub fn replacing(self, parts: impl IntoIterator<Item = (Value<'a>, impl Json)>) -> impl Json {
+        json::from_fn(
+            #[inline(always)]
+            move |out| {
+                let mut copied = 0;
+                for (part, new) in parts {
+                    let place = self.range_of(part);
+                    assert!(copied <= place.start, "the parts overlap or are out of order");
+                    out.copy(self.0.slice(copied..place.start));
+                    out.write(new);
+                    copied = place.end;
+                }
+                out.copy(self.0.slice(copied..self.0.len()));
+            },
+        )
     }
 
     /// Opens the place at `path`. A key that exists keeps its position; a new one goes last, inside

@@ -6,7 +6,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::Deserialize;
 
 use super::{Path, Selector, syntax};
-use crate::{KeyIndex, Kind, Result, Value};
+use crate::{KeyIndex, Result, Value};
 
 /// A [`Path`] that may have wildcards: `[*]` for every item of an array, and `*` for every member of an object.
 #[derive(Clone, Deserialize)]
@@ -39,6 +39,19 @@ impl Pattern {
         self.is_generous
     }
 
+    /// The one place that it names, if it has no wildcard.
+    pub fn to_path(&self) -> Option<Path> {
+        let segments = self.selectors.iter().map(|selector| selector.segment().cloned()).collect::<Option<_>>()?;
+        Some(Path { written: self.written.clone(), segments })
+    }
+
+    /// The path up to its first wildcard, and the part that starts with it, or `.` if it has none.
+    pub fn split_at_first_wildcard(&self) -> (Path, Self) {
+        let outer: Path = self.selectors.iter().map_while(Selector::segment).cloned().collect();
+        let inner = self.selectors[outer.segments().len()..].iter().cloned().collect();
+        (outer, inner)
+    }
+
     /// The part that ends with its last wildcard, or `.` if it has none, and the path from there on.
     pub fn split_at_last_wildcard(&self) -> (Self, Path) {
         let at = self.selectors.iter().rposition(|selector| selector.segment().is_none()).map_or(0, |last| last + 1);
@@ -50,22 +63,30 @@ impl Pattern {
     pub fn for_each_match<'a>(&self, record: Value<'a>, mut visit: impl FnMut(Value<'a>) -> Result<()>) -> Result<()> {
         visit_matches(record, &self.selectors, &mut visit)
     }
+
+    /// The first value of `record` that it matches.
+    #[inline]
+    pub fn first_match<'a>(&self, record: Value<'a>) -> Option<Value<'a>> {
+        visit_matches(record, &self.selectors, &mut Err).err()
+    }
 }
 
-fn visit_matches<'a>(
+fn visit_matches<'a, E>(
     value: Value<'a>,
     selectors: &[Selector],
-    visit: &mut dyn FnMut(Value<'a>) -> Result<()>,
-) -> Result<()> {
+    visit: &mut impl FnMut(Value<'a>) -> Result<(), E>,
+) -> Result<(), E> {
     let Some((first, rest)) = selectors.split_first() else { return visit(value) };
-    let mut go_on = |child| visit_matches(child, rest, visit);
+    let mut go_on = |child| if rest.is_empty() { visit(child) } else { visit_matches(child, rest, visit) };
     match first {
         Selector::One(segment) => value.child(segment).map_or(Ok(()), go_on),
         Selector::EveryItem => value.items().try_for_each(go_on),
-        Selector::EveryMember if value.kind() == Kind::Object => {
-            KeyIndex::default().elements(value).try_for_each(|(_, child)| go_on(child))
-        }
-        Selector::EveryMember => Ok(()),
+        Selector::EveryMember => match value.members().next() {
+            None => Ok(()),
+            // A lone member, as in a tagged value, has no duplicate to look for.
+            Some(only) if only.0.len() + "{}".len() == value.0.len() => go_on(only.value()),
+            Some(_) => KeyIndex::default().elements(value).try_for_each(|(_, child)| go_on(child)),
+        },
     }
 }
 

@@ -7,6 +7,7 @@ mod compact;
 mod cursor;
 mod grammar;
 mod keys;
+mod marks;
 mod objects;
 mod parts;
 mod strings;
@@ -17,9 +18,10 @@ pub use compact::compact;
 pub use cursor::{Cursor, Label, TokenIndex};
 pub use grammar::MAX_DEPTH;
 pub(crate) use keys::{HEAD, Needle, find_item_ends, find_keys, seek_key, spot_key};
+pub(crate) use marks::{Mark, find_marks};
 pub use objects::Passed;
 pub(crate) use parts::Parts;
-pub(crate) use strings::{find_each, quote, string_end};
+pub(crate) use strings::{find_each, has_byte, quote, string_end};
 
 /// Whether `byte` is whitespace in JSON.
 #[inline]

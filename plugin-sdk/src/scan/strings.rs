@@ -21,6 +21,17 @@ pub fn find_each(text: Span, byte: u8, mut visit: impl FnMut(usize)) {
     });
 }
 
+/// Whether `text`, which is most often short, has `byte`.
+#[inline(always)]
+pub fn has_byte(text: Span, byte: u8) -> bool {
+    match text.onward().first_chunk::<16>().filter(|_| text.len() <= 16) {
+        Some(bytes) => dispatch!(Level::new(), simd => {
+            ((u8x16::from_slice(simd, bytes).simd_eq(byte).to_bitmask() as u16).trailing_zeros() as usize) < text.len()
+        }),
+        None => text.bytes().contains(&byte),
+    }
+}
+
 /// The offset of the closing quote of the string that starts `text`, and whether it has escapes.
 #[inline(always)]
 pub fn string_end(text: &[u8]) -> (usize, bool) {

@@ -59,8 +59,9 @@ impl KeyIndex {
         self.members.windows(2).any(|pair| pair[0].0 == pair[1].0)
     }
 
+    /// Whether a later member of the indexed `object` has the same key.
     #[inline(never)]
-    pub(crate) fn is_shadowed(&self, object: Value, member: Member) -> bool {
+    pub fn is_shadowed(&self, object: Value, member: Member) -> bool {
         self.find(object, &member.name_bytes())
             .is_some_and(|last| object.0.range_of(last.0) != object.0.range_of(member.0))
     }

@@ -2,7 +2,7 @@
 
 use super::{Kind, Member, Value};
 use crate::scan::{HEAD, Needle, find_item_ends, find_keys, seek_key, spot_key};
-use crate::{Path, Segment};
+use crate::{Path, Result, Segment, bail};
 
 /// How far a path leads into a record: to a value, or to where one would be written.
 #[derive(Clone, Copy)]
@@ -21,6 +21,15 @@ impl<'a> Place<'a> {
     }
 }
 
+/// `value`, which is at `path`, unless it is null. Fails if it is not of this `kind`.
+#[inline(always)]
+pub fn of_kind<'a>(value: Option<Value<'a>>, kind: Kind, path: &Path) -> Result<Option<Value<'a>>> {
+    match value.filter(|value| !value.is_null()) {
+        Some(other) if other.kind() != kind => bail!("`{path}` is {}, not {kind}", other.kind()),
+        found => Ok(found),
+    }
+}
+
 impl<'a> Value<'a> {
     /// The value at `path`. A key matches however it is escaped; of duplicates the last counts.
     #[inline(always)]
@@ -32,6 +41,12 @@ impl<'a> Value<'a> {
     #[inline(always)]
     pub fn get_non_null(self, path: &Path) -> Option<Self> {
         self.get(path).filter(|value| !value.is_null())
+    }
+
+    /// The same, but a value of another kind is an error.
+    #[inline(always)]
+    pub fn get_kind(self, path: &Path, kind: Kind) -> Result<Option<Self>> {
+        of_kind(self.get(path), kind, path)
     }
 
     /// Follows several paths with one scan of the record's top level.

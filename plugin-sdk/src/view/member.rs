@@ -1,6 +1,6 @@
 use std::borrow::Cow;
 
-use super::{Kind, Text, Value};
+use super::{Key, Kind, Text, Value};
 use crate::Segment;
 use crate::scan::string_end;
 use crate::span::Span;
@@ -39,15 +39,13 @@ impl<'a> Member<'a> {
     /// The key as [`Text::exact_bytes`] gives it: for comparing keys.
     #[inline(always)]
     pub fn name_bytes(self) -> Cow<'a, [u8]> {
-        match string_end(self.0.onward()) {
-            (quote, false) => self.0.onward()[1..quote].into(),
-            (_, true) => self.unescaped_name().into(),
-        }
+        self.key().bytes()
     }
 
-    #[inline(never)]
-    fn unescaped_name(self) -> Vec<u8> {
-        Text::new(self.split().0.0.inside()).exact_bytes().into_owned()
+    /// The key.
+    #[inline(always)]
+    pub fn key(self) -> Key<'a> {
+        Key::starting(self.0)
     }
 
     /// Whether the key is the one that `segment` names.
