@@ -1,15 +1,23 @@
 //! One record per item of an array: the general way to fan out.
 
+mod emitter;
+mod field;
+mod nested;
+mod policy;
+
+use emitter::Emitter;
+use nested::Nested;
+use policy::{OnNothing, OnOther, Policies, Policy};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use unspool_sdk::{Conflict, Error, Fanout, Found, Keep, Kind, Merge, Output, Path, Processor, Result, Value, bail};
+use unspool_sdk::{Conflict, Error, Fanout, Keep, Merge, Output, Path, Pattern, Processor, Result, Value};
 
 #[derive(Deserialize, JsonSchema)]
 struct Options {
-    /// The array.
-    field: Path,
+    /// The array. `a[*].b` unrolls `a` in place and then `a.b`, and the `on_` options apply at each level.
+    field: Pattern,
     /// `true`, or a list of paths to keep. Off, `order.lines` gives `{"order":{"lines":item}}`.
-    #[schemars(extend("default" = false))]
+    #[schemars(extend("default" = false, "x-unrolled-by" = "field"))]
     keep_parent_fields: Option<Keep>,
     /// Where the item goes; the array itself is never copied. `.` makes the item the record, merged
     /// after any kept fields. Default: `field`.
@@ -37,33 +45,11 @@ struct Options {
     on_other: OnOther,
 }
 
-#[derive(Clone, Copy, Default, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-enum OnNothing {
-    #[default]
-    Drop,
-    Pass,
-    Keep,
-    Error,
-}
-
-#[derive(Clone, Copy, Default, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-enum OnOther {
-    #[default]
-    Error,
-    Drop,
-    Pass,
-    Wrap,
-}
-
 struct Unroll {
-    options: Options,
-    fanout: Fanout,
-    /// Present when the item becomes the record.
-    merge: Option<Merge>,
-    empty_reason: String,
-    missing_reason: String,
+    policy: Policy,
+    emitter: Emitter,
+    /// Present when the array lies in the items of others.
+    nested: Option<Nested>,
 }
 
 impl Processor for Unroll {
@@ -72,83 +58,30 @@ impl Processor for Unroll {
     const EVERY_RECORD: bool = true;
 
     fn new(options: Options) -> Result<Self> {
-        let Options { field, prefix, on_conflict, index_field, .. } = &options;
-        let into = options.into.as_ref().unwrap_or(field);
-        for (name, is_set) in [("prefix", prefix.is_some()), ("on_conflict", on_conflict.is_some())] {
-            if is_set && !into.is_root() {
-                return Err(Error::option(name, format!("`{name}` only applies with `into: .`")));
-            }
-        }
+        let Options { index_field, on_empty, on_missing, on_other, .. } = options;
+        let (outer, last) = field::arrays(&options.field)?;
+        let into = options.into.as_ref().unwrap_or(&last.unrolled_path);
+        let merge = Merge::for_into(into, options.prefix.as_deref(), options.on_conflict)?;
         if index_field.as_ref().is_some_and(|index| index.contains(into)) {
             return Err(Error::option("index_field", "the index would overwrite the item; give it a field of its own"));
         }
-        let merge = || Merge::new(on_conflict.unwrap_or_default(), prefix.as_deref().unwrap_or(""), Merge::REMEDY);
+        let keep = options.keep_parent_fields.unwrap_or(Keep::Every(false));
+        let keep = field::without_shared_wildcards(keep, &last.pattern);
+        let policies = Policies { on_empty, on_missing, on_other };
         Ok(Self {
-            fanout: Fanout::instead_of(field, into, options.keep_parent_fields.as_ref().unwrap_or(&Keep::Every(false))),
-            merge: into.is_root().then(merge),
-            empty_reason: format!("`{field}` is empty"),
-            missing_reason: format!("`{field}` is missing or null"),
-            options,
+            policy: Policy::new(policies, &last.pattern),
+            emitter: Emitter { fanout: Fanout::instead_of(&last.unrolled_path, into, &keep), merge, index_field },
+            nested: (!outer.is_empty()).then(|| Nested::new(&outer, &last, into, &keep, policies)),
         })
     }
 
     fn process(&mut self, record: Value, out: &mut Output) -> Result<()> {
-        let found = &self.fanout.find_array(record);
-        let (policy, setting, reason) = match found.value.filter(|value| !value.is_null()) {
-            None => (self.options.on_missing, "on_missing", &self.missing_reason),
-            Some(other) if other.kind() != Kind::Array => return self.unroll_other(found, other, out),
-            Some(array) if array.is_empty() => (self.options.on_empty, "on_empty", &self.empty_reason),
-            Some(array) => return self.unroll(found, array, out),
-        };
-        match policy {
-            OnNothing::Drop => out.skip(reason),
-            OnNothing::Pass => out.emit(record),
-            OnNothing::Keep => self.emit_alone(found, None, out)?,
-            OnNothing::Error => bail!("{reason}, and `{setting}` is `error`"),
+        if let Some(nested) = &mut self.nested {
+            return nested.unroll(record, &self.policy, &mut self.emitter, out);
         }
-        Ok(())
-    }
-}
-
-impl Unroll {
-    fn unroll_other(&mut self, found: &Found, other: Value, out: &mut Output) -> Result<()> {
-        let reason = || format!("`{}` is {}, not an array", self.options.field, other.kind());
-        match self.options.on_other {
-            OnOther::Error => bail!("{}; `on_other` can wrap, pass or drop it", reason()),
-            OnOther::Drop => out.skip(&reason()),
-            OnOther::Pass => out.emit(found.record),
-            OnOther::Wrap => self.emit_alone(found, Some(other), out)?,
-        }
-        Ok(())
-    }
-
-    fn unroll(&mut self, found: &Found, array: Value, out: &mut Output) -> Result<()> {
-        let index_field = self.options.index_field.as_ref();
-        if let Some(merge) = &mut self.merge {
-            merge.onto(self.fanout.parent(found.record));
-            for (index, item) in array.items().enumerate() {
-                out.emit_with(merge.with(item)?, index_field, index)?;
-            }
-        } else {
-            let (slot, items) = self.fanout.items(found)?;
-            for (index, item) in items.enumerate() {
-                out.emit_with(slot.with(item), index_field, index)?;
-            }
-        }
-        Ok(())
-    }
-
-    /// The one record of `wrap` or, with no `item`, of `keep`.
-    fn emit_alone(&mut self, found: &Found, item: Option<Value>, out: &mut Output) -> Result<()> {
-        let (index_field, index) = (self.options.index_field.as_ref(), item.map(|_| 0));
-        match &mut self.merge {
-            Some(merge) => {
-                let merged =
-                    merge.onto(self.fanout.parent(found.record)).with(item.unwrap_or(Value::empty_object()))?;
-                out.emit_with(merged, index_field, index)
-            }
-            None => out.emit_with(self.fanout.slot(found)?.with(item), index_field, index),
-        }
+        let found = self.emitter.fanout.find_array(record);
+        let action = self.policy.decide(found.value, |reason| out.skip(reason))?;
+        self.emitter.emit(&found, action, out)
     }
 }
 
