@@ -18,5 +18,11 @@ pub static BUILTINS: &[(&str, &[u8])] = embedded![
     "json-unroll",
     "unnest",
     "parse-json",
-    "fields"
+    "fields",
+    "zip-unroll",
+    "tree-unroll",
+    "to-object",
+    "flatten",
+    "decode",
+    "extract"
 ];
