@@ -101,6 +101,11 @@ fn steps() {
 }
 
 #[test]
+fn reshaping() {
+    check_all("reshaping");
+}
+
+#[test]
 fn input() {
     check_all("input");
 }

@@ -22,6 +22,7 @@ mod order;
 mod properties;
 mod reload;
 mod replacing;
+mod reshaping;
 mod resources;
 mod structure;
 mod support;

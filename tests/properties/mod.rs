@@ -5,6 +5,8 @@ mod model;
 mod oracle;
 mod reader;
 mod reading;
+mod reshaping;
+mod reshaping_models;
 mod step_models;
 mod steps;
 mod view;

@@ -11,11 +11,11 @@ pub type Made = Result<Vec<Value>, Fails>;
 pub struct Options(pub Value);
 
 impl Options {
-    fn path(&self, name: &str) -> Option<Vec<Segment>> {
+    pub fn path(&self, name: &str) -> Option<Vec<Segment>> {
         self.0[name].as_str().map(path)
     }
 
-    fn paths(&self, name: &str) -> Option<Vec<Vec<Selector>>> {
+    pub fn paths(&self, name: &str) -> Option<Vec<Vec<Selector>>> {
         Some(self.0[name].as_array()?.iter().map(|written| pattern(written.as_str().unwrap())).collect())
     }
 
@@ -23,12 +23,12 @@ impl Options {
         self.0[name] == true
     }
 
-    fn word<'a>(&'a self, name: &str, default: &'a str) -> &'a str {
+    pub fn word<'a>(&'a self, name: &str, default: &'a str) -> &'a str {
         self.0[name].as_str().unwrap_or(default)
     }
 
     /// `field` and `into`, under the step's names for them.
-    fn places(&self, field: &str, into: &str) -> (Vec<Segment>, Vec<Segment>) {
+    pub fn places(&self, field: &str, into: &str) -> (Vec<Segment>, Vec<Segment>) {
         let field = self.path(field).unwrap();
         (field.clone(), self.path(into).unwrap_or(field))
     }
@@ -275,13 +275,19 @@ pub fn unnest(options: &Options, record: &Value) -> Made {
 }
 
 pub fn parse_json(options: &Options, record: &Value) -> Made {
+    let Some(Value::String(text)) = get(record, &options.path("field").unwrap()) else {
+        return Ok(vec![record.clone()]);
+    };
+    deliver(options, record, &serde_json::from_str(text).map_err(|_| Fails)?)
+}
+
+/// `record` with what a step made of its `field` put `into` it.
+pub fn deliver(options: &Options, record: &Value, value: &Value) -> Made {
     let (field, into) = options.places("field", "into");
-    let Some(Value::String(text)) = get(record, &field) else { return Ok(vec![record.clone()]) };
-    let value = serde_json::from_str(text).map_err(|_| Fails)?;
     Ok(vec![if into.is_empty() {
-        merge(&without(record, &field), &value, "", "error")
+        merge(&without(record, &field), value, options.word("prefix", ""), options.word("on_conflict", "error"))
     } else {
-        set(record, &into, &value)
+        set(record, &into, value)
     }?])
 }
 

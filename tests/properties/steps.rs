@@ -1,5 +1,7 @@
 //! Each built-in, in the real sandbox, against its model, on random options and awkward records.
 
+use std::cell::Cell;
+
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -46,10 +48,23 @@ fn records() -> impl Strategy<Value = Vec<String>> {
         .prop_map(|records| records.into_iter().flat_map(|(record, copies)| vec![record; copies]).collect())
 }
 
-/// `model` gives the output and the lines of the failed records.
+/// The output, and the lines of the failed records.
+type Outcome = (Vec<Value>, Vec<u64>);
+
 #[track_caller]
-fn compare(kind: &str, choices: Value, model: impl Fn(&Options, &[Value]) -> (Vec<Value>, Vec<u64>)) {
-    check(200, (options(choices), records()), |(mut step, records)| {
+fn compare(kind: &str, choices: Value, model: impl Fn(&Options, &[Value]) -> Outcome) {
+    compare_on(records(), kind, choices, model);
+}
+
+#[track_caller]
+pub fn compare_on(
+    records: impl Strategy<Value = Vec<String>>,
+    kind: &str,
+    choices: Value,
+    model: impl Fn(&Options, &[Value]) -> Outcome,
+) {
+    let changed = Cell::new(0);
+    check(200, (options(choices), records), |(mut step, records)| {
         step.insert("type".to_owned(), json!(kind));
         let (step, input) = (Options(step.into()), records.join("\n"));
         // Contradictory options are refused, which `messages` tests.
@@ -66,7 +81,9 @@ fn compare(kind: &str, choices: Value, model: impl Fn(&Options, &[Value]) -> (Ve
             .unwrap();
         let trees = |text: &[u8]| str::from_utf8(text).unwrap().lines().map(tree).collect::<Vec<_>>();
         let (output, letters) = (trees(&output), trees(&letters));
-        let (expected, failed) = model(&step, &trees(input.as_bytes()));
+        let input = trees(input.as_bytes());
+        let (expected, failed) = model(&step, &input);
+        changed.set(changed.get() + usize::from(expected.iter().any(|record| !input.contains(record))));
         prop_assert_eq!(
             letters.iter().map(|letter| letter["line"].as_u64().unwrap()).collect::<Vec<_>>(),
             failed,
@@ -82,14 +99,16 @@ fn compare(kind: &str, choices: Value, model: impl Fn(&Options, &[Value]) -> (Ve
         prop_assert_eq!(json!(output).to_string(), json!(expected).to_string());
         Ok(())
     });
+    assert!(changed.get() >= 20, "`{kind}` changed a record in only {} cases", changed.get());
 }
 
-fn each(model: fn(&Options, &Value) -> Made) -> impl Fn(&Options, &[Value]) -> (Vec<Value>, Vec<u64>) {
-    move |options, records| {
-        let made: Vec<_> = records.iter().map(|record| model(options, record)).collect();
-        let failed = made.iter().zip(1..).filter(|(made, _)| made.is_err()).map(|(_, line)| line).collect();
-        (made.into_iter().flatten().flatten().collect(), failed)
-    }
+pub fn each(model: fn(&Options, &Value) -> Made) -> impl Fn(&Options, &[Value]) -> Outcome {
+    move |options, records| outcome(records.iter().map(|record| model(options, record)).collect())
+}
+
+pub fn outcome(made: Vec<Made>) -> Outcome {
+    let failed = made.iter().zip(1..).filter(|(made, _)| made.is_err()).map(|(_, line)| line).collect();
+    (made.into_iter().flatten().flatten().collect(), failed)
 }
 
 fn keep_choices() -> Value {
@@ -163,6 +182,9 @@ fn parse_json_matches_its_model() {
         json!({ "field": ["a", "a", "b", "a[0]"], "into": [null, ".", ".", "b", "a.b", "new"] }),
         each(parse_json),
     );
+    let merging =
+        json!({ "field": ["a"], "into": ["."], "prefix": [null, "a."], "on_conflict": [null, "item", "parent"] });
+    compare("parse-json", merging, each(parse_json));
 }
 
 #[test]
