@@ -2,7 +2,7 @@
 """Times unspool beside ClickHouse, DuckDB, Polars and jaq, file to file, and prints a table in Markdown.
 
 Needs `pip install chdb duckdb polars`, and a release build with `--examples`. unspool's start-up is timed; that of
-the first three is not. A peer must write as many records as unspool, and in two suites the same ones on a sample.
+the first three is not. A peer must write as many records as unspool, and in three suites the same ones on a sample.
 """
 
 import argparse
@@ -19,6 +19,7 @@ import data
 from expressions import EXPRESSIONS
 from jobs import FORMS, MAIN, REAL, SHAPES, STEPS, WAYS, Job
 from peers import PEERS, Task
+from reshaping import RESHAPING
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 
@@ -26,6 +27,7 @@ SUITES = {
     "main": MAIN,
     "expressions": EXPRESSIONS,
     "steps": STEPS,
+    "reshaping": RESHAPING,
     "forms": FORMS,
     "ways": WAYS,
     "shapes": SHAPES,
@@ -147,7 +149,7 @@ def main() -> None:
     print(f"| Job | {' | '.join(columns)} | Ratio |\n|---{'|--:' * (len(columns) + 1)}|")
     for name, job in jobs.items():
         with tempfile.TemporaryDirectory(dir="/dev/shm" if os.path.isdir("/dev/shm") else None) as folder:
-            if name in MAIN | EXPRESSIONS:
+            if name in MAIN | EXPRESSIONS | RESHAPING:
                 compare_records(options, job, Path(folder))
             times = measure(options, job, Path(folder))
         ratios.append(min(times[peer] for peer in PEERS if peer in times) / times["unspool"])

@@ -1,5 +1,6 @@
 """Seeded benchmark inputs."""
 
+import base64
 import gzip
 import json
 import random
@@ -15,6 +16,7 @@ REGIONS = ["eu-west-1", "us-east-1", "ap-south-1", "são-paulo", "東京"]
 # This much is generated, and then repeated: far more than a cache or a branch predictor holds.
 DISTINCT_BYTES = 10_000_000
 SMALL_FILES = 5000
+TREE_LEVELS = 4
 
 
 def sentence(rng: random.Random, words: int) -> str:
@@ -83,8 +85,62 @@ def requests(rng: random.Random, n: int) -> Record:
     }
 
 
+def forecast(rng: random.Random, n: int) -> Record:
+    """Parallel time series under one key."""
+    hours = range(rng.randint(12, 24))
+    # No temperature is whole, because ClickHouse would write `4.0` as `4`.
+    series = {
+        "temperature": [rng.randrange(-99, 400, 2) / 10 for _ in hours],
+        "wind": [rng.randrange(90) for _ in hours],
+    }
+    return {"site": n, "hourly": {"time": [f"2026-03-28T{hour:02}:00" for hour in hours], **series}}
+
+
+def tree(rng: random.Random, n: int, levels: int = TREE_LEVELS) -> Record:
+    """Folders within folders."""
+    node: Record = {"name": f"{rng.choice(WORDS)}-{rng.randrange(1000)}", "size": rng.randrange(10**6)}
+    return node | {"children": [tree(rng, n, levels - 1) for _ in range(rng.randint(1, 4))]} if levels > 1 else node
+
+
+def attributes(rng: random.Random, n: int) -> Record:
+    """A list of names and values."""
+    pairs = [{"key": f"app.{word}", "value": sentence(rng, 2)} for word in rng.sample(WORDS, rng.randint(3, 10))]
+    return {"time": timestamp(rng), "body": sentence(rng, 6), "attributes": pairs}
+
+
+def tagged(rng: random.Random, n: int) -> Record:
+    """The same, with each value under the name of its type, as in OTLP."""
+    record = attributes(rng, n)
+    for pair in record["attributes"]:
+        pair["value"] = {"stringValue": pair["value"]} if rng.random() < 0.7 else {"intValue": str(rng.randrange(999))}
+    return record
+
+
+def pods(rng: random.Random, n: int) -> Record:
+    """Objects within objects."""
+    labels = {"app": rng.choice(WORDS), "tier": rng.choice(WORDS)}
+    return {
+        "time": timestamp(rng),
+        "message": sentence(rng, 8),
+        "kube": {"pod": f"web-{n % 997}", "region": rng.choice(REGIONS), "labels": labels},
+        "http": {"status": rng.choice([200, 404, 500]), "bytes": rng.randrange(10**6)},
+    }
+
+
+def encoded(rng: random.Random, n: int) -> Record:
+    """A payload in base64, as in a Kinesis record."""
+    return {"sequence": n, "data": base64.b64encode(json.dumps(requests(rng, n)).encode()).decode()}
+
+
+def syslog(rng: random.Random, n: int) -> Record:
+    """A line of text with fields in it."""
+    source = f"web-{n % 97} {rng.choice(WORDS)}[{rng.randrange(10**5)}]"
+    return {"id": n, "line": f"{timestamp(rng)} {source}: {sentence(rng, 10)}"}
+
+
 SHAPES: dict[str, Callable[[random.Random, int], Record]] = {
     **{shape.__name__: shape for shape in (events, tags, orders, paths, nested, requests)},
+    **{shape.__name__: shape for shape in (forecast, tree, attributes, tagged, pods, encoded, syslog)},
     "lists": lambda rng, n: paths(rng, n, rng.choice([";", "; ", " ;  "])),
     "quoted": lambda rng, n: {"id": n, "body": json.dumps(events(rng, n), ensure_ascii=False)},
     "rows": lambda rng, n: {"batch": n // 10, "region": REGIONS[n // 10 % 5], "events": event(rng)},
