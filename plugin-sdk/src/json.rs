@@ -82,6 +82,13 @@ pub fn string_of(value: Value) -> impl Json {
     from_fn(move |out| quote(value.0, out))
 }
 
+/// A string of the bytes in `buffer`, unless they are not UTF-8. It is quicker to write than a `&str`.
+#[inline]
+pub fn text_in(buffer: &Buffer) -> Option<impl Json> {
+    simdutf8::basic::from_utf8(buffer.bytes()).ok()?;
+    Some(from_fn(move |out| quote(buffer.span(), out)))
+}
+
 impl Json for Value<'_> {
     #[inline(always)]
     fn write_to(self, out: &mut Buffer) {
@@ -123,4 +130,12 @@ macro_rules! written_by_serde {
     )+};
 }
 
-written_by_serde!(bool, i32, i64, u32, u64, usize, f64, &serde_json::Value);
+written_by_serde!(bool, i32, i64, u32, u64, f64, &serde_json::Value);
+
+impl Json for usize {
+    /// Most positions and depths have one digit.
+    #[inline]
+    fn write_to(self, out: &mut Buffer) {
+        if self < 10 { out.push(b'0' + self as u8) } else { out.write(self as u64) }
+    }
+}

@@ -1,8 +1,10 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::view::of_kind;
-use crate::{Buffer, Kind, Path, Pattern, Place, Result, Selection, Slot, Value};
+use crate::{Buffer, Path, Pattern, Place, Result, Selection, Slot, Value};
+
+/// Past this many bytes, copying a record around a value costs less than scanning the value.
+const LONG_VALUE: usize = 128;
 
 /// Which of a record's other fields go with each piece of it.
 #[derive(Deserialize, JsonSchema)]
@@ -26,6 +28,10 @@ pub struct Fanout {
     /// Nothing of the parent can show in the result, so it need not be scanned.
     from_scratch: bool,
     selected: Buffer,
+    /// Whether the field's own value is left out of the parent.
+    drops_value: bool,
+    /// The record with null for a long value, which the selection would only scan past.
+    shortened: Buffer,
     /// Where each item of the last array found ends, if the search came by them.
     item_ends: Vec<u32>,
 }
@@ -39,14 +45,6 @@ pub struct Found<'a> {
     /// Where pieces go, if the whole record is kept.
     into: Place<'a>,
     has_item_ends: bool,
-}
-
-impl<'a> Found<'a> {
-    /// The value, as [`Value::get_kind`] gives it. `field` is for the message.
-    #[inline(always)]
-    pub fn value_of(&self, kind: Kind, field: &Path) -> Result<Option<Value<'a>>> {
-        of_kind(self.value, kind, field)
-    }
 }
 
 impl Fanout {
@@ -81,6 +79,8 @@ impl Fanout {
             selection,
             from_scratch,
             selected: Buffer::default(),
+            drops_value: in_place || removes_field,
+            shortened: Buffer::default(),
             item_ends: Vec::new(),
         }
     }
@@ -141,7 +141,13 @@ impl Fanout {
                 let empty = Value::empty_object();
                 empty.slot_at(Place { reached: empty, missing: self.into.segments().len() }, &self.into)?
             }
-            Some(selection) => selection.slot(found.record, found.value, &self.into, &mut self.selected)?,
+            Some(selection) => {
+                let (record, value) = match found.value.filter(|value| self.drops_value && value.0.len() > LONG_VALUE) {
+                    Some(long) => with_null_for(long, found.record, &mut self.shortened),
+                    None => (found.record, found.value),
+                };
+                selection.slot(record, value, &self.into, &mut self.selected)?
+            }
         };
         Ok((slot, &self.item_ends))
     }
@@ -154,4 +160,11 @@ impl Fanout {
             Some(selection) => self.selected.load(selection.of(record)),
         }
     }
+}
+
+/// `record` with null in the place of `value`, and that null.
+fn with_null_for<'a>(value: Value, record: Value, buffer: &'a mut Buffer) -> (Value<'a>, Option<Value<'a>>) {
+    let (start, null) = (record.range_of(value).start, Value::null());
+    let shortened = buffer.load(record.around(value).with(null));
+    (shortened, Some(Value(shortened.0.slice(start..start + null.0.len()))))
 }

@@ -109,6 +109,17 @@ impl<'a> Slot<'a> {
     }
 }
 
+impl Buffer {
+    /// Adds a member to the object that was written last, which must lack it. `key` must not be an index.
+    #[inline(always)]
+    pub fn add_member(&mut self, key: &Segment, value: impl Json) {
+        self.truncate(self.len() - 1);
+        self.copy(key.label(self.bytes().last() != Some(&b'{')));
+        self.write(value);
+        self.push(b'}');
+    }
+}
+
 struct Filled<'a, T>(&'a Slot<'a>, T);
 
 impl<T: Json> Json for Filled<'_, T> {

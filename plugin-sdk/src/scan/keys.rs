@@ -28,10 +28,10 @@ impl Needle {
         Self { head: std::array::from_fn(|at| label.get(at).copied().unwrap_or(0)), len: label.len().min(HEAD) as u32 }
     }
 
-    /// Whether the member that starts `text` surely has another key.
+    /// Whether the member that starts `text` begins like this, if that can be told at a glance.
     #[inline(always)]
-    pub fn rules_out(&self, text: &[u8]) -> bool {
-        dispatch!(Level::new(), simd => self.begins(simd, text, 0)) == Some(false)
+    pub fn starts(&self, text: &[u8]) -> Option<bool> {
+        dispatch!(Level::new(), simd => self.begins(simd, text, 0))
     }
 
     /// Whether the member at `start` begins like this.

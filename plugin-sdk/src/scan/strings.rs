@@ -2,7 +2,7 @@
 
 use fearless_simd::{Level, dispatch, prelude::*, u8x16};
 
-use super::block::{BLOCK, Block, first, positions};
+use super::block::{BLOCK, Block, bytes_at, first, positions};
 use crate::Buffer;
 use crate::span::Span;
 
@@ -35,6 +35,21 @@ pub fn has_byte(text: Span, byte: u8) -> bool {
 /// The offset of the closing quote of the string that starts `text`, and whether it has escapes.
 #[inline(always)]
 pub fn string_end(text: &[u8]) -> (usize, bool) {
+    // Most are keys, which end within one vector and have no escapes.
+    if let Some(bytes) = text.first_chunk::<17>() {
+        let (quotes, backslashes) = dispatch!(Level::new(), simd => {
+            let bytes = u8x16::from_slice(simd, &bytes[1..]);
+            (bytes.simd_eq(b'"').to_bitmask() as u32, bytes.simd_eq(b'\\').to_bitmask() as u32)
+        });
+        if quotes.trailing_zeros() < backslashes.trailing_zeros() {
+            return (1 + quotes.trailing_zeros() as usize, false);
+        }
+    }
+    long_string_end(text)
+}
+
+#[inline(never)]
+fn long_string_end(text: &[u8]) -> (usize, bool) {
     let mut at = 1;
     dispatch!(Level::new(), simd => while let Some(bytes) = text[at..].first_chunk::<16>() {
         let bytes = u8x16::from_slice(simd, bytes);
@@ -56,22 +71,48 @@ pub fn string_end(text: &[u8]) -> (usize, bool) {
 #[inline(never)]
 pub fn quote(text: Span, out: &mut Buffer) {
     out.push(b'"');
-    let mut copied = 0;
     dispatch!(Level::new(), simd => for at in (0..text.len()).step_by(BLOCK) {
-        let block = Block::load(simd, &text.onward()[at..]);
-        for position in positions((block.equal(b'"') | block.equal(b'\\') | block.at_most(0x1f)) & first(text.len() - at)) {
-            out.copy(text.slice(copied..at + position));
-            out.push(b'\\');
-            // A quote or a backslash then starts the next run, as itself.
-            copied = at + position;
-            if let control @ ..0x20 = text.onward()[copied] {
-                escape_control(control, out);
-                copied += 1;
-            }
+        let (rest, mut spare) = (text.slice(at..text.len()), None);
+        let (block, len) = (Block::new(simd, bytes_at(rest.onward(), 0, &mut spare)), rest.len().min(BLOCK));
+        let (marks, controls) = ((block.equal(b'"') | block.equal(b'\\')) & first(len), block.at_most(0x1f) & first(len));
+        match rest.onward().first_chunk() {
+            Some(window) if controls == 0 => quote_block(window, len, marks, out),
+            _ => quote_slowly(rest.slice(0..len), marks | controls, out),
         }
     });
-    out.copy(text.slice(copied..text.len()));
     out.push(b'"');
+}
+
+/// Appends `window[..len]` with a backslash before each of `marks`. Every copy has a fixed size, and overshoots.
+#[inline(always)]
+fn quote_block(window: &[u8; 2 * BLOCK], len: usize, marks: u64, out: &mut Buffer) {
+    let start = out.len();
+    let room = out.make_room(0)[start..].first_chunk_mut::<{ 3 * BLOCK + 1 }>().expect("there is room to overshoot");
+    room[..BLOCK].copy_from_slice(&window[..BLOCK]);
+    let mut added = 0;
+    for position in positions(marks) {
+        let (from, to) = (position % BLOCK, (position + added) % (2 * BLOCK));
+        room[to] = b'\\';
+        room[to + 1..][..BLOCK].copy_from_slice(&window[from..][..BLOCK]);
+        added += 1;
+    }
+    out.set_len(start + len + added);
+}
+
+#[inline(never)]
+fn quote_slowly(text: Span, marks: u64, out: &mut Buffer) {
+    let mut copied = 0;
+    for position in positions(marks) {
+        out.copy(text.slice(copied..position));
+        out.push(b'\\');
+        // A quote or a backslash then starts the next run, as itself.
+        copied = position;
+        if let control @ ..0x20 = text.onward()[copied] {
+            escape_control(control, out);
+            copied += 1;
+        }
+    }
+    out.copy(text.slice(copied..text.len()));
 }
 
 #[inline(never)]

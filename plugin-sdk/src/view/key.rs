@@ -62,6 +62,17 @@ impl<'a> Key<'a> {
     pub fn write_unquoted(self, out: &mut Buffer) {
         out.copy(self.raw);
     }
+
+    /// Appends the rest of a member whose key has been opened: this key's text, and its own `value`.
+    ///
+    /// # Panics
+    /// If `value` does not follow it in a record.
+    #[inline(always)]
+    pub fn finish_member(self, value: Value, out: &mut Buffer) {
+        let between = self.raw.len() + r#"":"#.len();
+        assert!(self.raw.onward().as_ptr().wrapping_add(between) == value.0.onward().as_ptr(), "it is another's value");
+        out.copy(self.raw.slice(0..between + value.0.len()));
+    }
 }
 
 impl Json for Key<'_> {

@@ -21,12 +21,14 @@ impl<'a> Place<'a> {
     }
 }
 
-/// `value`, which is at `path`, unless it is null. Fails if it is not of this `kind`.
-#[inline(always)]
-pub fn of_kind<'a>(value: Option<Value<'a>>, kind: Kind, path: &Path) -> Result<Option<Value<'a>>> {
-    match value.filter(|value| !value.is_null()) {
-        Some(other) if other.kind() != kind => bail!("`{path}` is {}, not {kind}", other.kind()),
-        found => Ok(found),
+impl Kind {
+    /// `value`, which was found at `path`, unless it is null. Fails if it is of another kind.
+    #[inline(always)]
+    pub fn require<'a>(self, value: Option<Value<'a>>, path: &Path) -> Result<Option<Value<'a>>> {
+        match value.filter(|value| !value.is_null()) {
+            Some(other) if other.kind() != self => bail!("`{path}` is {}, not {self}", other.kind()),
+            found => Ok(found),
+        }
     }
 }
 
@@ -41,12 +43,6 @@ impl<'a> Value<'a> {
     #[inline(always)]
     pub fn get_non_null(self, path: &Path) -> Option<Self> {
         self.get(path).filter(|value| !value.is_null())
-    }
-
-    /// The same, but a value of another kind is an error.
-    #[inline(always)]
-    pub fn get_kind(self, path: &Path, kind: Kind) -> Result<Option<Self>> {
-        of_kind(self.get(path), kind, path)
     }
 
     /// Follows several paths with one scan of the record's top level.

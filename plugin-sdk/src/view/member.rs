@@ -2,7 +2,7 @@ use std::borrow::Cow;
 
 use super::{Key, Kind, Text, Value};
 use crate::Segment;
-use crate::scan::string_end;
+use crate::scan::{HEAD, string_end};
 use crate::span::Span;
 
 /// One `"key":value` of an object.
@@ -51,7 +51,11 @@ impl<'a> Member<'a> {
     /// Whether the key is the one that `segment` names.
     #[inline(always)]
     pub(crate) fn is_named(self, segment: &Segment) -> bool {
-        let is_ruled_out = segment.plain_label().is_some() && segment.needle().rules_out(self.0.onward());
-        !is_ruled_out && segment.key().is_some_and(|key| *self.name_bytes() == *key.as_bytes())
+        let label = segment.plain_label();
+        match label.and_then(|_| segment.needle().starts(self.0.onward())) {
+            Some(false) => false,
+            Some(true) if label.is_some_and(|label| label.len() <= HEAD) => true,
+            _ => segment.key().is_some_and(|key| *self.name_bytes() == *key.as_bytes()),
+        }
     }
 }

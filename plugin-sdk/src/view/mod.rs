@@ -19,7 +19,6 @@ pub use key_index::{Elements, KeyIndex};
 pub use key_set::KeySet;
 pub(crate) use key_set::has_repeats;
 pub use lookup::Place;
-pub(crate) use lookup::of_kind;
 pub use member::Member;
 pub use outline::{Node, Outline};
 pub use records::Records;

@@ -48,7 +48,14 @@ impl<'a> Node<'a> {
         )
     }
 
-    /// The same, but of duplicates only the last.
+    /// The same for an object alone, and quicker. Any other value has none.
+    #[inline(always)]
+    pub fn members(self) -> impl Iterator<Item = (Key<'a>, Self)> {
+        let object = if self.value.kind() == Kind::Object { self } else { Self { value: Value::null(), ..self } };
+        object.parts().map(Part::into_member)
+    }
+
+    /// The [`children`](Self::children), but of duplicates only the last.
     pub fn distinct_children(self) -> Vec<(Option<Key<'a>>, Self)> {
         let (mut children, mut seen) = (Vec::from_iter(self.children()), BTreeSet::new());
         children.reverse();
@@ -60,10 +67,14 @@ impl<'a> Node<'a> {
     /// The node at `path`, by the rules of [`Value::get`].
     #[inline(always)]
     pub fn get(self, path: &Path) -> Option<Self> {
-        path.segments().iter().try_fold(self, Self::child)
+        let mut node = self;
+        for segment in path.segments() {
+            node = node.child(segment)?;
+        }
+        Some(node)
     }
 
-    #[inline]
+    #[inline(always)]
     fn child(self, segment: &Segment) -> Option<Self> {
         let (is_object, mut found) = (self.value.kind() == Kind::Object, None);
         for (index, part) in self.parts().enumerate() {
@@ -131,9 +142,17 @@ struct Part<'a> {
 impl<'a> Part<'a> {
     #[inline(always)]
     fn split(self, is_member: bool) -> (Option<Key<'a>>, Node<'a>) {
-        let key = if is_member { Some(Key::starting(self.text)) } else { None };
-        let value = Value(self.text.slice(key.map_or(0, Key::label_len)..self.text.len()));
-        (key, Node { value, marks: self.marks })
+        if !is_member {
+            return (None, Node { value: Value(self.text), marks: self.marks });
+        }
+        let (key, node) = self.into_member();
+        (Some(key), node)
+    }
+
+    #[inline(always)]
+    fn into_member(self) -> (Key<'a>, Node<'a>) {
+        let key = Key::starting(self.text);
+        (key, Node { value: Value(self.text.slice(key.label_len()..self.text.len())), marks: self.marks })
     }
 
     #[inline(always)]

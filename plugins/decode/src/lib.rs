@@ -6,7 +6,7 @@ mod inflate;
 use encoding::{Decoder, Encoding};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use unspool_sdk::{Destination, Error, Kind, Output, Path, Processor, Result, Value, bail};
+use unspool_sdk::{Buffer, Destination, Error, Kind, Output, Path, Processor, Result, Value, bail, json};
 
 #[derive(Deserialize, JsonSchema)]
 struct Options {
@@ -23,6 +23,7 @@ struct Options {
 struct Decode {
     field: Path,
     decoders: Vec<Decoder>,
+    text: Buffer,
     destination: Destination,
 }
 
@@ -41,12 +42,12 @@ impl Processor for Decode {
             Some(_) => {}
         }
         let destination = Destination::new(&field, into.as_ref(), None, None)?;
-        Ok(Self { field, decoders: from.into_iter().map(Decoder::new).collect(), destination })
+        Ok(Self { field, decoders: from.into_iter().map(Decoder::new).collect(), text: Buffer::default(), destination })
     }
 
     fn process(&mut self, record: Value, out: &mut Output) -> Result<()> {
         let (field, found) = (&self.field, self.destination.find(record));
-        let Some(text) = found.value_of(Kind::String, field)?.and_then(Value::text) else {
+        let Some(text) = Kind::String.require(found.value, field)?.and_then(Value::text) else {
             out.emit(record);
             return Ok(());
         };
@@ -56,7 +57,9 @@ impl Processor for Decode {
             let encoding = decoder.encoding();
             bytes = decoder.decode(bytes).or_else(|fault| bail!("`{field}` is not valid {encoding}; {fault}"))?;
         }
-        let Ok(decoded) = simdutf8::basic::from_utf8(bytes) else {
+        self.text.clear();
+        self.text.extend(bytes);
+        let Some(decoded) = json::text_in(&self.text) else {
             bail!("`{field}` does not decode to UTF-8 text; {}", encoding::describe_binary(bytes));
         };
         self.destination.emit(&found, decoded, out)

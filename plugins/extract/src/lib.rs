@@ -1,13 +1,15 @@
 //! Makes fields of the named groups of a regular expression.
 
 mod class;
+mod fields;
 mod greedy;
 mod matcher;
 
+use fields::Fields;
 use matcher::Matcher;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use unspool_sdk::{Buffer, Conflict, Error, Kind, Merge, Output, Path, Processor, Result, Value, bail, json};
+use unspool_sdk::{Buffer, Conflict, Error, Kind, Merge, Node, Outline, Output, Path, Processor, Result, Value, bail};
 
 #[derive(Deserialize, JsonSchema)]
 struct Options {
@@ -39,11 +41,12 @@ enum OnMismatch {
 struct Extract {
     field: Path,
     matcher: Matcher,
-    /// The number of each named group, and its key as JSON.
-    keys: Vec<(usize, Buffer)>,
+    fields: Fields,
     on_mismatch: OnMismatch,
     mismatch: String,
-    groups: Buffer,
+    outline: Outline,
+    /// These two are for a record that has one of the keys already.
+    item: Buffer,
     merge: Merge,
 }
 
@@ -52,32 +55,33 @@ impl Processor for Extract {
 
     fn new(Options { field, regex, on_mismatch, prefix, on_conflict }: Options) -> Result<Self> {
         let matcher = Matcher::new(&regex).map_err(|error| Error::option("regex", error))?;
-        let prefix = prefix.unwrap_or_default();
-        let keys = Vec::from_iter(matcher.names().map(|(group, name)| (group, Buffer::of(&format!("{prefix}{name}")))));
-        if keys.is_empty() {
+        if matcher.names().next().is_none() {
             return Err(Error::option("regex", "it has no named group; write one as `(?<name>...)`"));
         }
         Ok(Self {
             mismatch: format!("`{field}` does not match"),
             field,
+            fields: Fields::new(matcher.names(), prefix.as_deref().unwrap_or("")),
             matcher,
-            keys,
             on_mismatch,
-            groups: Buffer::default(),
+            outline: Outline::default(),
+            item: Buffer::default(),
             merge: Merge::new(on_conflict.unwrap_or_default(), "", Merge::REMEDY),
         })
     }
 
     fn process(&mut self, record: Value, out: &mut Output) -> Result<()> {
-        let Some(text) = record.get_kind(&self.field, Kind::String)?.and_then(Value::text) else {
+        let root = self.outline.of(record);
+        let found = Kind::String.require(root.get(&self.field).map(Node::value), &self.field)?;
+        let Some(text) = found.and_then(Value::text) else {
             out.emit(record);
             return Ok(());
         };
         match (self.matcher.find(&text), self.on_mismatch) {
+            (Some(groups), _) if self.fields.fit_into(root) => out.emit(self.fields.added_to(record, &text, groups)),
             (Some(groups), _) => {
-                let value = |group: usize| groups[group].clone().map(|range| text.slice(range));
-                let fields = json::object(self.keys.iter().map(|(group, key)| (key.value(), value(*group))));
-                out.emit(self.merge.onto(record).with(self.groups.load(fields))?);
+                let fields = self.item.load(self.fields.added_to(Value::empty_object(), &text, groups));
+                out.emit(self.merge.onto(record).with(fields)?);
             }
             (None, OnMismatch::Error) => bail!("{}; `on_mismatch` can pass or drop it", self.mismatch),
             (None, OnMismatch::Drop) => out.skip(&self.mismatch),

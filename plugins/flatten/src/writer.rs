@@ -17,8 +17,10 @@ pub struct Writer {
     prefix: Option<Buffer>,
     levels: usize,
     opens_arrays: bool,
-    /// A name splits into its keys in only one way if none of them has this byte. `None` if that proves nothing.
-    separator_start: Option<u8>,
+    /// A name splits into its keys in only one way if none of them has this byte.
+    separator_start: u8,
+    /// Whether not even that is enough: the separator is empty, or could be part of a position.
+    is_ambiguous: bool,
     /// A quote, and the keys down to the value at hand, each with a separator after it.
     name: Buffer,
     keys: KeySet,
@@ -42,7 +44,8 @@ impl Writer {
             prefix: style.prefix.map(escaped),
             levels: style.levels,
             opens_arrays: style.opens_arrays,
-            separator_start: style.separator.bytes().next().filter(|byte| !byte.is_ascii_digit()),
+            separator_start: style.separator.bytes().next().unwrap_or_default(),
+            is_ambiguous: style.separator.bytes().next().is_none_or(|byte| byte.is_ascii_digit()),
             ..Self::default()
         }
     }
@@ -63,7 +66,7 @@ impl Writer {
     }
 
     fn write(&mut self, container: Node, only: Option<&str>, skips_duplicates: bool) {
-        (self.objects, self.skips_duplicates, self.may_clash) = (0, skips_duplicates, self.separator_start.is_none());
+        (self.objects, self.skips_duplicates, self.may_clash) = (0, skips_duplicates, self.is_ambiguous);
         self.keys.clear();
         self.name.clear();
         self.name.push(b'"');
@@ -101,38 +104,48 @@ impl Writer {
 
     #[inline(always)]
     fn each_child(&mut self, container: Node, object: usize, visit: impl Fn(&mut Self, Option<Key>, usize, Node)) {
-        if self.skips_duplicates {
-            let children = container.distinct_children().into_iter().enumerate();
-            return children.for_each(|(index, (key, child))| visit(self, key, index, child));
+        if self.skips_duplicates || container.value().kind() == Kind::Array {
+            return self.each_distinct_child(container, &visit);
         }
-        for (index, (key, child)) in container.children().enumerate() {
-            if let Some(key) = key {
-                self.keys.add(object, key);
-                self.may_clash |= self.separator_start.is_some_and(|byte| key.contains(byte));
-            }
-            visit(self, key, index, child);
+        for (key, child) in container.members() {
+            self.keys.add(object, key);
+            self.may_clash |= key.contains(self.separator_start);
+            visit(self, Some(key), 0, child);
+        }
+    }
+
+    /// Out of line, so that the usual loop keeps its registers.
+    #[inline(never)]
+    fn each_distinct_child(&mut self, container: Node, visit: &impl Fn(&mut Self, Option<Key>, usize, Node)) {
+        let visit = |(index, (key, child))| visit(self, key, index, child);
+        match container.value().kind() {
+            Kind::Array => container.children().enumerate().for_each(visit),
+            _ => container.distinct_children().into_iter().enumerate().for_each(visit),
         }
     }
 
     #[inline(always)]
     fn write_child(&mut self, key: Option<Key>, index: usize, child: Node, levels: usize) {
-        let write_key = |out: &mut Buffer| match key {
-            Some(key) => key.write_unquoted(out),
-            None => out.write(index),
-        };
         let (value, kind) = (child.value(), child.value().kind());
         if (kind == Kind::Object || kind == Kind::Array && self.opens_arrays) && levels > 0 && !value.is_empty() {
             let outer_len = self.name.len();
-            write_key(&mut self.name);
+            match key {
+                Some(key) => key.write_unquoted(&mut self.name),
+                None => self.name.write(index),
+            }
             self.name.append(&self.separator);
             self.objects += 1;
             self.write_children(child, self.objects, levels - 1);
             self.name.truncate(outer_len);
         } else {
             self.flat.append(&self.name);
-            write_key(&mut self.flat);
-            self.flat.extend(b"\":");
-            self.flat.write(value);
+            if let Some(key) = key {
+                key.finish_member(value, &mut self.flat);
+            } else {
+                self.flat.write(index);
+                self.flat.extend(b"\":");
+                self.flat.write(value);
+            }
             self.flat.push(b',');
         }
     }

@@ -68,7 +68,7 @@ impl Processor for ToObject {
     fn process(&mut self, record: Value, out: &mut Output) -> Result<()> {
         let Self { field, entries, on_duplicate, destination, keys, object, resolved } = self;
         let found = destination.find(record);
-        let Some(list) = found.value_of(Kind::Array, field)? else {
+        let Some(list) = Kind::Array.require(found.value, field)? else {
             out.emit(record);
             return Ok(());
         };

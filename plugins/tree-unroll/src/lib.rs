@@ -1,8 +1,13 @@
 //! One record per node of a tree, parents first.
 
+mod names;
+
+use names::Names;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use unspool_sdk::{Buffer, Draft, Error, Key, Kind, Node, Outline, Output, Path, Processor, Result, Value, bail, json};
+use unspool_sdk::{
+    Draft, Error, Key, Kind, Node, Outline, Output, Path, Processor, Result, Segment, Value, bail, json,
+};
 
 const DEFAULT_MAX_DEPTH: usize = 256;
 
@@ -30,10 +35,7 @@ struct TreeUnroll {
     options: Options,
     outline: Outline,
     draft: Draft,
-    /// `[`, and each name down to the node at hand with a comma after it.
-    names: Buffer,
-    /// For each depth, where the name of that depth starts.
-    name_starts: Vec<usize>,
+    names: Names,
     dropped_keys: String,
 }
 
@@ -41,6 +43,7 @@ struct Visit<'a> {
     node: Node<'a>,
     key: Option<Key<'a>>,
     depth: usize,
+    has_children_field: bool,
 }
 
 impl Processor for TreeUnroll {
@@ -63,71 +66,83 @@ impl Processor for TreeUnroll {
         {
             return Err(Error::option("path_field", "the path and the depth each need a field of their own"));
         }
-        let mut names = Buffer::default();
-        names.push(b'[');
         Ok(Self {
             outline: Outline::default(),
             draft: Draft::default(),
-            name_starts: vec![names.len()],
-            names,
+            names: Names::new(),
             dropped_keys: format!("dropped the keys of `{}`, which `path_field` would keep", options.children),
             options,
         })
     }
 
     fn process(&mut self, record: Value, out: &mut Output) -> Result<()> {
-        let Self { options, outline, draft, names, name_starts, dropped_keys } = self;
+        let Self { options, outline, draft, names, dropped_keys } = self;
+        let Options { children, depth_field, name, path_field, .. } = &*options;
         // The whole tree is checked first, because long output cannot be taken back.
         let mut visits = Vec::with_capacity(32);
-        options.collect(Visit { node: outline.of(record), key: None, depth: 0 }, &mut visits)?;
-        if options.path_field.is_none() && visits.iter().any(|visit| visit.key.is_some()) {
+        options.collect(outline.of(record), None, 0, &mut visits)?;
+        if path_field.is_none() && visits.iter().any(|visit| visit.key.is_some()) {
             out.note(dropped_keys);
         }
-        for Visit { node, key, depth } in visits {
-            let own = node.without(&options.children);
-            let Some(path_field) = &options.path_field else {
-                out.emit_with(own, options.depth_field.as_ref(), depth)?;
-                continue;
-            };
-            name_starts.truncate(depth + 1);
-            names.truncate(name_starts[depth]);
-            match key {
-                Some(key) => names.write(key),
-                None => names.write(options.name.as_ref().and_then(|name| node.get(name)).map(Node::value)),
+        for Visit { node, key, depth, has_children_field } in visits {
+            if path_field.is_some() {
+                match key {
+                    Some(key) => names.set(depth, key),
+                    None => names.set(depth, name.as_ref().and_then(|name| node.get(name)).map(Node::value)),
+                }
             }
-            names.push(b',');
-            name_starts.push(names.len());
-
+            let own = json::from_fn(|out| match has_children_field {
+                true => out.write(node.without(children)),
+                false => out.write(node.value()),
+            });
+            if let Some((depth_key, path_key)) = new_key(node, depth_field).zip(new_key(node, path_field)) {
+                out.emit(json::from_fn(|out| {
+                    out.write(own);
+                    depth_key.into_iter().for_each(|key| out.add_member(key, depth));
+                    path_key.into_iter().for_each(|key| out.add_member(key, &*names));
+                }));
+                continue;
+            }
             draft.load(own);
-            if let Some(depth_field) = &options.depth_field {
+            if let Some(depth_field) = depth_field {
                 out.set_extra(draft, depth_field, depth)?;
             }
-            let path = json::from_fn(|out| {
-                out.append(names);
-                out.close(b']');
-            });
-            out.emit_with(draft.value(), Some(path_field), path)?;
+            out.emit_with(draft.value(), path_field.as_ref(), &*names)?;
         }
         Ok(())
     }
 }
 
+/// The key to add to `node` for an optional `field`; `None` if writing it takes more than that.
+#[inline(always)]
+fn new_key<'a>(node: Node, field: &'a Option<Path>) -> Option<Option<&'a Segment>> {
+    let Some(field) = field else { return Some(None) };
+    let [key] = field.segments() else { return None };
+    (key.key().is_some() && node.value().kind() == Kind::Object && node.get(field).is_none()).then_some(Some(key))
+}
+
 impl Options {
-    /// Adds `visit` and all below it, parents first.
-    fn collect<'a>(&self, visit: Visit<'a>, visits: &mut Vec<Visit<'a>>) -> Result<()> {
+    /// Adds `node` and all below it, parents first.
+    fn collect<'a>(
+        &self,
+        node: Node<'a>,
+        key: Option<Key<'a>>,
+        depth: usize,
+        visits: &mut Vec<Visit<'a>>,
+    ) -> Result<()> {
         let (field, max_depth) = (&self.children, self.max_depth.unwrap_or(DEFAULT_MAX_DEPTH));
-        if visit.depth > max_depth {
+        if depth > max_depth {
             bail!("the tree is over {max_depth} deep; raise `max_depth` to allow more");
         }
-        let (children, depth) = (visit.node.get(field), visit.depth + 1);
-        visits.push(visit);
+        let children = node.get(field);
+        visits.push(Visit { node, key, depth, has_children_field: children.is_some() });
         let Some(children) = children.filter(|children| !children.value().is_empty()) else { return Ok(()) };
-        let mut descend = |(key, node)| self.collect(Visit { node, key, depth }, visits);
+        let mut descend = |(key, child)| self.collect(child, key, depth + 1, visits);
         match children.value().kind() {
             Kind::Null => Ok(()),
             Kind::Array => children.children().try_for_each(&mut descend),
             Kind::Object => children.distinct_children().into_iter().try_for_each(descend),
-            other => bail!("`{field}` is {other}, not an array or an object; the node is at depth {}", depth - 1),
+            other => bail!("`{field}` is {other}, not an array or an object; the node is at depth {depth}"),
         }
     }
 }

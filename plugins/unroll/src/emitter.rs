@@ -1,6 +1,6 @@
 //! Makes the records of one array.
 
-use unspool_sdk::{Fanout, Found, Merge, Output, Path, Result, Value};
+use unspool_sdk::{Fanout, Found, Merge, Output, Path, Result, Slot, Value};
 
 use crate::policy::Action;
 
@@ -16,7 +16,7 @@ impl Emitter {
     #[inline(always)]
     pub fn emit(&mut self, found: &Found, action: Action, out: &mut Output) -> Result<()> {
         match action {
-            Action::Unroll(array) => return self.emit_items(found, array, out),
+            Action::Unroll(array) => return self.emit_array(found, array, out),
             Action::Wrap(item) => return self.emit_alone(found, Some(item), out),
             Action::Keep => return self.emit_alone(found, None, out),
             Action::Pass => out.emit(found.record),
@@ -26,18 +26,27 @@ impl Emitter {
     }
 
     #[inline(always)]
-    fn emit_items(&mut self, found: &Found, array: Value, out: &mut Output) -> Result<()> {
+    fn emit_array(&mut self, found: &Found, array: Value, out: &mut Output) -> Result<()> {
+        if self.merge.is_some() {
+            return self.emit_items(found, array.items(), out);
+        }
+        let (slot, items) = self.fanout.items(found)?;
+        fill(&slot, items, self.index_field.as_ref(), out)
+    }
+
+    /// One record for each of `items`, which need not lie in the record.
+    #[inline(always)]
+    pub fn emit_items<'a>(
+        &mut self,
+        found: &Found,
+        items: impl Iterator<Item = Value<'a>>,
+        out: &mut Output,
+    ) -> Result<()> {
         let index_field = self.index_field.as_ref();
-        if let Some(merge) = &mut self.merge {
-            merge.onto(self.fanout.parent(found.record));
-            for (index, item) in array.items().enumerate() {
-                out.emit_with(merge.with(item)?, index_field, index)?;
-            }
-        } else {
-            let (slot, items) = self.fanout.items(found)?;
-            for (index, item) in items.enumerate() {
-                out.emit_with(slot.with(item), index_field, index)?;
-            }
+        let Some(merge) = &mut self.merge else { return fill(&self.fanout.slot(found)?, items, index_field, out) };
+        merge.onto(self.fanout.parent(found.record));
+        for (index, item) in items.enumerate() {
+            out.emit_with(merge.with(item)?, index_field, index)?;
         }
         Ok(())
     }
@@ -54,4 +63,17 @@ impl Emitter {
             None => out.emit_with(self.fanout.slot(found)?.with(item), index_field, index),
         }
     }
+}
+
+#[inline(always)]
+fn fill<'a>(
+    slot: &Slot,
+    items: impl Iterator<Item = Value<'a>>,
+    index_field: Option<&Path>,
+    out: &mut Output,
+) -> Result<()> {
+    for (index, item) in items.enumerate() {
+        out.emit_with(slot.with(item), index_field, index)?;
+    }
+    Ok(())
 }

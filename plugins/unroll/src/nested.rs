@@ -9,7 +9,8 @@ use crate::policy::{Action, Policies, Policy};
 
 pub struct Nested {
     levels: Vec<Level>,
-    last: Path,
+    /// Finds the last array in an item of the one before.
+    last: Fanout,
     record: Buffer,
     /// Why the record's first dropped part was dropped, or empty.
     dropped: String,
@@ -34,7 +35,7 @@ struct Frame<'a> {
 }
 
 struct Walk<'a, 'out> {
-    last: &'a Path,
+    last: &'a mut Fanout,
     policy: &'a Policy,
     emitter: &'a mut Emitter,
     record: &'a mut Buffer,
@@ -66,7 +67,8 @@ impl Nested {
             }
         };
         let levels = outer.iter().map(level).collect();
-        Self { levels, last: last.path.clone(), record: Buffer::default(), dropped: String::new() }
+        let last = Fanout::beside(&last.path, &last.path, &Keep::Every(true));
+        Self { levels, last, record: Buffer::default(), dropped: String::new() }
     }
 
     /// `policy` and `emitter` are those of the last array.
@@ -104,10 +106,7 @@ fn inside(pattern: &Pattern, path: &Path) -> Option<Pattern> {
 impl Walk<'_, '_> {
     /// `value` is the record, or an item that `frame` places in it.
     fn visit(&mut self, levels: &mut [Level], value: Value, frame: Option<&Frame>) -> Result<()> {
-        let Some((level, deeper)) = levels.split_first_mut() else {
-            let action = self.policy.decide(value.get(self.last), |reason| keep_first(self.dropped, reason))?;
-            return self.finish(action, value, frame);
-        };
+        let Some((level, deeper)) = levels.split_first_mut() else { return self.visit_last(value, frame) };
         let found = level.fanout.find_array(value);
         match level.policy.decide(found.value, |reason| keep_first(self.dropped, reason))? {
             Action::Unroll(array) => {
@@ -127,13 +126,25 @@ impl Walk<'_, '_> {
         }
     }
 
+    fn visit_last(&mut self, value: Value, frame: Option<&Frame>) -> Result<()> {
+        let found = self.last.find_array(value);
+        let action = self.policy.decide(found.value, |reason| keep_first(self.dropped, reason))?;
+        let Action::Unroll(_) = action else { return self.finish(action, value, frame) };
+        // The items are found already, so the parent is put together without them.
+        let (slot, items) = self.last.items(&found)?;
+        let frame = Frame { outer: frame, whole: slot, kept: slot };
+        let parent = self.record.load(framed(Some(&frame), |frame| &frame.kept, Value::null()));
+        self.has_output = true;
+        self.emitter.emit_items(&self.emitter.fanout.find(parent), items, self.out)
+    }
+
     fn finish(&mut self, action: Action, value: Value, frame: Option<&Frame>) -> Result<()> {
         self.has_output |= !matches!(action, Action::Drop);
         match action {
             Action::Drop => {}
             Action::Pass => self.out.emit(framed(frame, |frame| &frame.whole, value)),
             _ => {
-                let found = self.emitter.fanout.find_array(self.record.load(framed(frame, |frame| &frame.kept, value)));
+                let found = self.emitter.fanout.find(self.record.load(framed(frame, |frame| &frame.kept, value)));
                 self.emitter.emit(&found, action, self.out)?;
             }
         }

@@ -49,12 +49,15 @@ impl Fields {
     /// The lists in the record's order, and whether a named one is absent. Fills `positions` in the same order.
     pub fn find<'a>(&self, record: Value<'a>, positions: &mut Vec<Positions>) -> Result<(Vec<List<'a>>, bool)> {
         let mut lists = Vec::with_capacity(positions.len());
-        for field in &self.named {
-            let Some(value) = record.get(field) else { continue };
-            match (value.kind(), &self.separator) {
-                (Kind::Array | Kind::Null, _) | (Kind::String, Some(_)) => lists.push(List::new(value)),
-                (Kind::String, None) => bail!("`{field}` is a string, not an array; `separator` splits strings"),
-                (other, _) => bail!("`{field}` is {other}, not an array"),
+        // A scan for two fields costs little more than a scan for one.
+        for pair in self.named.chunks(2) {
+            for (field, place) in pair.iter().zip(record.locate([&pair[0], &pair[pair.len() - 1]])) {
+                let Some(value) = place.value() else { continue };
+                match (value.kind(), &self.separator) {
+                    (Kind::Array | Kind::Null, _) | (Kind::String, Some(_)) => lists.push(List::new(value)),
+                    (Kind::String, None) => bail!("`{field}` is a string, not an array; `separator` splits strings"),
+                    (other, _) => bail!("`{field}` is {other}, not an array"),
+                }
             }
         }
         let has_absent = lists.len() < self.named.len();
