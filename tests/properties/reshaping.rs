@@ -129,7 +129,20 @@ fn flatten_matches_its_model() {
         "arrays": [null, "index"],
     });
     let inner = || mostly(object(anything(), anything()));
-    compare_on(records(object(object(inner(), inner()), list(inner()))), "flatten", choices, each(flatten));
+    let record = object(object(inner(), inner()), list(inner()));
+    compare_on(records(record), "flatten", choices.clone(), each(flatten));
+
+    // Records that differ only in a value or two, which the step flattens as it did the first.
+    let hole = || one_of(&["@"]);
+    let layout = object(object(hole(), list(hole())), list(object(hole(), anything())));
+    let value = prop_oneof![6 => one_of(&["1", "null", "[]", "{}"]), 3 => awkward::string(), 1 => anything()];
+    let alike = (layout, vec(vec(value, 1..3), 2..24)).prop_map(|(layout, fillings)| {
+        let fill = |values: Vec<String>| {
+            values.iter().fold(layout.clone(), |text, value| text.replacen('@', value, 1)).replace('@', "0")
+        };
+        fillings.into_iter().map(fill).collect()
+    });
+    compare_on(alike, "flatten", choices, each(flatten));
 }
 
 fn encoded(bytes: Vec<u8>, encoding: &str, is_unusual: bool) -> Vec<u8> {

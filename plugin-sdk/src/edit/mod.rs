@@ -5,6 +5,7 @@ mod draft;
 mod fanout;
 mod matcher;
 mod merge;
+mod rewrite;
 mod selection;
 mod slot;
 
@@ -12,5 +13,6 @@ pub use destination::Destination;
 pub use draft::Draft;
 pub use fanout::{Fanout, Found, Keep};
 pub use merge::{Conflict, Merge};
+pub use rewrite::Rewrite;
 pub use selection::Selection;
 pub use slot::Slot;

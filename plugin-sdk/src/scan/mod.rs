@@ -21,7 +21,7 @@ pub(crate) use keys::{HEAD, Needle, find_item_ends, find_keys, seek_key, spot_ke
 pub(crate) use marks::{Mark, find_marks};
 pub use objects::Passed;
 pub(crate) use parts::Parts;
-pub(crate) use strings::{find_each, has_byte, quote, string_end};
+pub(crate) use strings::{find_each, has_byte, quote, starts_with, string_end};
 
 /// Whether `byte` is whitespace in JSON.
 #[inline]

@@ -1,6 +1,6 @@
-//! Scans inside one string.
+//! Scans inside one string, or another short run of text.
 
-use fearless_simd::{Level, dispatch, prelude::*, u8x16};
+use fearless_simd::{Level, dispatch, prelude::*, u8x16, u8x32};
 
 use super::block::{BLOCK, Block, bytes_at, first, positions};
 use crate::Buffer;
@@ -29,6 +29,18 @@ pub fn has_byte(text: Span, byte: u8) -> bool {
             ((u8x16::from_slice(simd, bytes).simd_eq(byte).to_bitmask() as u16).trailing_zeros() as usize) < text.len()
         }),
         None => text.bytes().contains(&byte),
+    }
+}
+
+/// Whether `text` starts with `start`, which is most often short.
+#[inline(always)]
+pub fn starts_with(text: Span, start: Span) -> bool {
+    match (text.onward().first_chunk::<32>(), start.onward().first_chunk::<32>()) {
+        (Some(left), Some(right)) if start.len() <= text.len().min(32) => dispatch!(Level::new(), simd => {
+            let equal = u8x32::from_slice(simd, left).simd_eq(u8x32::from_slice(simd, right));
+            equal.to_bitmask().trailing_ones() as usize >= start.len()
+        }),
+        _ => text.bytes().starts_with(start.bytes()),
     }
 }
 

@@ -36,7 +36,7 @@ impl<'a> Value<'a> {
     /// The value at `path`. A key matches however it is escaped; of duplicates the last counts.
     #[inline(always)]
     pub fn get(self, path: &Path) -> Option<Self> {
-        self.locate([path])[0].value()
+        if path.is_root() { Some(self) } else { self.locate([path])[0].value() }
     }
 
     /// The value at `path`, unless it is null.

@@ -1,11 +1,13 @@
 //! Turns nested objects into keys such as `a.b.c`.
 
+mod flattener;
 mod writer;
 
+use flattener::Flattener;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use unspool_sdk::{Kind, Outline, Output, Path, Processor, Result, Segment, Value, bail};
-use writer::{Style, Writer};
+use unspool_sdk::{Kind, Output, Path, Processor, Result, Segment, Value, bail};
+use writer::Style;
 
 #[derive(Deserialize, JsonSchema)]
 struct Options {
@@ -41,8 +43,7 @@ struct Flatten {
     /// The value around `field`, and the last step from there; `None` for `.`.
     parent: Option<(Path, Segment)>,
     opens_arrays: bool,
-    outline: Outline,
-    writer: Writer,
+    flattener: Flattener,
 }
 
 impl Processor for Flatten {
@@ -56,33 +57,31 @@ impl Processor for Flatten {
             parent: field.segments().split_last().map(|(last, outer)| (outer.iter().cloned().collect(), last.clone())),
             field,
             opens_arrays,
-            outline: Outline::default(),
-            writer: Writer::new(&style),
+            flattener: Flattener::new(&style),
         })
     }
 
     fn process(&mut self, record: Value, out: &mut Output) -> Result<()> {
-        let root = self.outline.of(record);
-        let Some(node) = root.get(&self.field).filter(|node| !node.value().is_null()) else {
-            out.emit(record);
-            return Ok(());
-        };
-        match node.value().kind() {
+        let parent = self.parent.as_ref().map(|(path, last)| (record.get(path), last));
+        let found = parent.map_or(Some(record), |(parent, last)| parent?.child(last));
+        let value = found.unwrap_or(Value::null());
+        match value.kind() {
             Kind::Array if !self.opens_arrays => {
                 bail!("`{}` is an array, not an object; `arrays: index` flattens those too", self.field)
             }
-            Kind::Object | Kind::Array => {}
+            Kind::Object | Kind::Array | Kind::Null => {}
             other => bail!("`{}` is {other}, not an object", self.field),
         }
-        // The record itself and an item of an array have no key to give up, so they are flattened within.
-        let parent = self.parent.as_ref().and_then(|(path, last)| Some((root.get(path)?, last.key()?)));
-        match parent.filter(|(parent, _)| parent.value().kind() == Kind::Object) {
-            _ if node.value().is_empty() => out.emit(record),
-            Some((parent, key)) => {
-                out.emit(record.around(parent.value()).with(self.writer.flatten(parent, Some(key))?))
+        let (container, only) = match parent {
+            _ if value.is_null() || value.is_empty() => {
+                out.emit(record);
+                return Ok(());
             }
-            None => out.emit(record.around(node.value()).with(self.writer.flatten(node, None)?)),
-        }
+            Some((Some(parent), last)) if parent.kind() == Kind::Object => (parent, last.key()),
+            // The record itself and an item of an array have no key to give up, so they are flattened within.
+            _ => (value, None),
+        };
+        out.emit(record.around(container).with(self.flattener.flatten(container, only)?));
         Ok(())
     }
 }

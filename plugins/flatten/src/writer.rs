@@ -29,12 +29,28 @@ pub struct Writer {
     /// Whether different keys may have been joined into one name.
     may_clash: bool,
     flat: Buffer,
+    leaves: Vec<Leaf>,
+}
+
+/// A value that was copied as it is.
+#[derive(Clone, Copy)]
+pub struct Leaf {
+    /// Where its text is in memory, which tells where in the record.
+    pub address: usize,
+    /// Whether a container in its place would have been copied too.
+    pub is_at_limit: bool,
 }
 
 fn escaped(text: &str) -> Buffer {
     let (quoted, mut inside) = (Buffer::of(text), Buffer::default());
     inside.extend(&quoted.bytes()[1..quoted.len() - 1]);
     inside
+}
+
+/// Whether `value` gives way to its parts.
+#[inline(always)]
+pub fn opens(value: Value, opens_arrays: bool) -> bool {
+    (value.kind() == Kind::Object || value.kind() == Kind::Array && opens_arrays) && !value.is_empty()
 }
 
 impl Writer {
@@ -50,8 +66,8 @@ impl Writer {
         }
     }
 
-    /// `container` with all its members flattened, or `only` the one with that key.
-    pub fn flatten(&mut self, container: Node, only: Option<&str>) -> Result<Value<'_>> {
+    /// `container` with all its members flattened, or `only` the one with that key; and what each value was.
+    pub fn flatten(&mut self, container: Node, only: Option<&str>) -> Result<(Value<'_>, &[Leaf])> {
         self.write(container, only, false);
         if self.keys.may_have_duplicates() {
             self.write(container, only, true);
@@ -62,12 +78,13 @@ impl Writer {
         {
             bail!("two values would get one name; it is {name}, so choose another `separator` or `prefix`");
         }
-        Ok(self.flat.value())
+        Ok((self.flat.value(), &self.leaves))
     }
 
     fn write(&mut self, container: Node, only: Option<&str>, skips_duplicates: bool) {
         (self.objects, self.skips_duplicates, self.may_clash) = (0, skips_duplicates, self.is_ambiguous);
         self.keys.clear();
+        self.leaves.clear();
         self.name.clear();
         self.name.push(b'"');
         self.flat.clear();
@@ -126,8 +143,8 @@ impl Writer {
 
     #[inline(always)]
     fn write_child(&mut self, key: Option<Key>, index: usize, child: Node, levels: usize) {
-        let (value, kind) = (child.value(), child.value().kind());
-        if (kind == Kind::Object || kind == Kind::Array && self.opens_arrays) && levels > 0 && !value.is_empty() {
+        let value = child.value();
+        if levels > 0 && opens(value, self.opens_arrays) {
             let outer_len = self.name.len();
             match key {
                 Some(key) => key.write_unquoted(&mut self.name),
@@ -138,6 +155,7 @@ impl Writer {
             self.write_children(child, self.objects, levels - 1);
             self.name.truncate(outer_len);
         } else {
+            self.leaves.push(Leaf { address: value.bytes().as_ptr().addr(), is_at_limit: levels == 0 });
             self.flat.append(&self.name);
             if let Some(key) = key {
                 key.finish_member(value, &mut self.flat);
