@@ -186,7 +186,7 @@ fn decode_matches_its_model() {
 /// Regular expressions that often match, and often only after backtracking.
 fn patterns() -> Vec<String> {
     let atom = one_of(&["a", "b", ",", "é", "ab", ".", "[ab]", "[^,]", r"\w", r"\S", "[^é]", "(?i:A)", r"\n"]);
-    let repeat = one_of(&["", "", "*", "*", "+", "?", "{2}", "{1,3}", "{2,}", "*?"]);
+    let repeat = one_of(&["", "", "*", "*", "+", "?", "{2}", "{1,3}", "{2,}", "*?", "+?", "{1,2}?"]);
     let piece = (atom, repeat).prop_map(|(atom, repeat)| atom + &repeat);
     let nested = piece.prop_recursive(3, 8, 3, |inner| {
         prop_oneof![
@@ -214,11 +214,14 @@ fn extract_matches_its_model() {
     let text = mostly(text.prop_map(|pieces| format!("\"{}\"", pieces.concat())).boxed());
     let choices = json!({
         "field": ["a"],
-        "regex": patterns(),
         "on_mismatch": [null, "pass", "drop"],
         "prefix": [null, "p", "a."],
         "on_conflict": [null, "item", "item", "parent"],
     });
     let records = vec(object(text, one_of(&["1"])), 10..40);
-    compare_on(records, "extract", choices, |options, records| outcome(extract(options, records)));
+    // Each round draws the same cases, so each has patterns of its own.
+    for patterns in patterns().chunks(250) {
+        let choices = both(&choices, json!({ "regex": patterns }));
+        compare_on(&records, "extract", choices, |options, records| outcome(extract(options, records)));
+    }
 }

@@ -2,7 +2,7 @@
 
 mod class;
 mod fields;
-mod greedy;
+mod first_path;
 mod matcher;
 
 use fields::Fields;

@@ -8,12 +8,18 @@ use regex_syntax::hir::{Hir, HirKind, Look, Repetition};
 
 use crate::class::Class;
 
-pub struct Greedy(Vec<Op>);
+pub struct FirstPath(Vec<Op>);
 
 enum Op {
     Literal(Box<[u8]>),
     /// As many characters of a class as there are, from `min` to `max`.
     Run {
+        class: Box<Class>,
+        min: usize,
+        max: usize,
+    },
+    /// As few as will do.
+    LazyRun {
         class: Box<Class>,
         min: usize,
         max: usize,
@@ -26,8 +32,8 @@ enum Op {
     Either(Vec<Vec<Op>>),
 }
 
-impl Greedy {
-    /// `None` for a pattern that has a lazy repetition, a repeated group or a word boundary.
+impl FirstPath {
+    /// `None` for a pattern that has a repeated group or a word boundary.
     pub fn new(syntax: &Hir) -> Option<Self> {
         compiled(syntax).map(Self)
     }
@@ -41,21 +47,21 @@ impl Greedy {
 }
 
 fn compiled(syntax: &Hir) -> Option<Vec<Op>> {
-    let run = |class, min: u32, max: Option<u32>| {
-        let max = max.map_or(usize::MAX, |max| max as usize);
-        Some(vec![Op::Run { class: Box::new(class), min: min as usize, max }])
-    };
     match syntax.kind() {
         HirKind::Empty => Some(Vec::new()),
         HirKind::Literal(literal) => Some(vec![Op::Literal(literal.0.clone())]),
-        HirKind::Class(_) => run(Class::of(syntax)?, 1, Some(1)),
+        HirKind::Class(_) => Some(vec![Op::Run { class: Box::new(Class::of(syntax)?), min: 1, max: 1 }]),
         HirKind::Look(Look::Start) => Some(vec![Op::Start]),
         HirKind::Look(Look::End) => Some(vec![Op::End]),
-        HirKind::Repetition(Repetition { min, max, greedy: true, sub }) => match Class::of(sub) {
-            Some(class) => run(class, *min, *max),
-            None if (*min, *max) == (0, Some(1)) => Some(vec![Op::Either(vec![compiled(sub)?, Vec::new()])]),
-            None => None,
-        },
+        HirKind::Repetition(Repetition { min, max, greedy, sub }) => {
+            let (min, max) = (*min as usize, max.map_or(usize::MAX, |max| max as usize));
+            Some(vec![match (Class::of(sub).map(Box::new), greedy) {
+                (Some(class), true) => Op::Run { class, min, max },
+                (Some(class), false) => Op::LazyRun { class, min, max },
+                (None, true) if (min, max) == (0, 1) => Op::Either(vec![compiled(sub)?, Vec::new()]),
+                (None, _) => return None,
+            }])
+        }
         HirKind::Capture(group) => {
             let number = group.index as usize;
             Some([Op::Open(number)].into_iter().chain(compiled(&group.sub)?).chain([Op::Close(number)]).collect())
@@ -64,7 +70,18 @@ fn compiled(syntax: &Hir) -> Option<Vec<Op>> {
             Some(parts.iter().map(compiled).collect::<Option<Vec<_>>>()?.into_iter().flatten().collect())
         }
         HirKind::Alternation(choices) => Some(vec![Op::Either(choices.iter().map(compiled).collect::<Option<_>>()?)]),
-        HirKind::Look(_) | HirKind::Repetition(_) => None,
+        HirKind::Look(_) => None,
+    }
+}
+
+/// The first offset in `text`, from `least` on, at which `next` is not sure to fail.
+fn shortest_before(next: &[Op], text: &[u8], least: usize) -> Option<usize> {
+    match next.iter().find(|op| !matches!(op, Op::Open(_) | Op::Close(_))) {
+        Some(Op::Literal(literal)) => memchr::memchr_iter(literal[0], &text[least..])
+            .map(|at| least + at)
+            .find(|&at| text[at..].starts_with(literal)),
+        Some(Op::End) => Some(text.len()),
+        _ => Some(least),
     }
 }
 
@@ -78,7 +95,7 @@ struct Attempt<'a> {
 impl Attempt<'_> {
     /// Where `ops` end, if they match at `at`.
     fn follow(&mut self, ops: &[Op], mut at: usize) -> Option<usize> {
-        for op in ops {
+        for (index, op) in ops.iter().enumerate() {
             match op {
                 Op::Literal(literal) => {
                     // Most are a byte or two, for which this beats a call to `memcmp`.
@@ -89,6 +106,12 @@ impl Attempt<'_> {
                     let len = class.run(&self.text[at..], *min, *max)?;
                     self.has_untried_paths |= min != max && len > *min;
                     at += len;
+                }
+                Op::LazyRun { class, min, max } => {
+                    self.has_untried_paths = true;
+                    let rest = &self.text[at..];
+                    let len = shortest_before(&ops[index + 1..], rest, class.run(rest, *min, *min)?)?;
+                    at += class.run(&rest[..len], *min, *max).filter(|&run| run == len)?;
                 }
                 Op::Open(number) => self.groups[*number] = Some(at..at),
                 Op::Close(number) => self.groups[*number].as_mut()?.end = at,
