@@ -148,6 +148,7 @@ SHAPES: dict[str, Callable[[random.Random, int], Record]] = {
     "megabyte": lambda rng, n: events(rng, n, 10_000, 10_000),
     "wide": lambda rng, n: tags(rng, n, 500),
     "escapes": lambda rng, n: {"text": "".join(rng.choices(['"', "\\", "\n", "\x01", "ab"], k=3000)), "tags": [1, 2]},
+    "shuffled": lambda rng, n: dict(sorted(pods(rng, n).items(), key=lambda _: rng.random())),
     "ones": lambda rng, n: events(rng, n, 1, 1),
     "long": lambda rng, n: {"id": n, "tags": [rng.randrange(10**6) for _ in range(100_000)]},
 }

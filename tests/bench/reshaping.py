@@ -63,6 +63,22 @@ def to_object(shape: str, options: str, sql: str, clickhouse: str) -> Job:
     )
 
 
+def flatten(shape: str) -> Job:
+    return Job(shape, ["flatten"], FLAT, lambda frame: frame.select(map(leaf_column, LEAVES)), None, clickhouse=FLAT)
+
+
+def extract(regex: str) -> Job:
+    return Job(
+        "syslog",
+        [f"extract field=line regex='{regex}'"],
+        f"SELECT *, unnest(regexp_extract(line, '{regex}', {GROUPS})) FROM input",
+        lambda frame: frame.with_columns(groups=pl.col("line").str.extract_groups(regex)).unnest("groups"),
+        None,
+        clickhouse=f"SELECT id, line, {', '.join(f'found[{n}] AS {name}' for n, name in enumerate(GROUPS, 1))}"
+        f" FROM (SELECT *, extractGroups(line, {regex!r}) AS found FROM input)",
+    )
+
+
 RESHAPING = {
     "zip-unroll": Job(
         "orders",
@@ -79,7 +95,8 @@ RESHAPING = {
         lambda frame: frame.unnest("hourly").explode(SERIES).select("site", hourly=pl.struct(SERIES)),
         None,
         clickhouse="SELECT site, CAST((a, b, c), 'Tuple(time String, temperature Float64, wind Int64)') AS hourly"
-        " FROM (SELECT site, a, b, c FROM input ARRAY JOIN hourly.time AS a, hourly.temperature AS b, hourly.wind AS c)",
+        " FROM (SELECT site, a, b, c FROM input"
+        " ARRAY JOIN hourly.time AS a, hourly.temperature AS b, hourly.wind AS c)",
     ),
     "tree-unroll": Job(
         "tree",
@@ -97,9 +114,8 @@ RESHAPING = {
         "list_transform(attributes, lambda a: (a.key, coalesce(a.value.stringValue, a.value.intValue)))",
         "arrayMap(v -> if(empty(v.stringValue), v.intValue, v.stringValue), attributes.value)",
     ),
-    "flatten": Job(
-        "pods", ["flatten"], FLAT, lambda frame: frame.select(map(leaf_column, LEAVES)), None, clickhouse=FLAT
-    ),
+    "flatten": flatten("pods"),
+    "flatten, keys in any order": flatten("shuffled"),
     "decode": Job(
         "encoded",
         ["decode field=data from=base64"],
@@ -108,15 +124,8 @@ RESHAPING = {
         None,
         clickhouse="SELECT * REPLACE (base64Decode(data) AS data) FROM input",
     ),
-    "extract": Job(
-        "syslog",
-        [f"extract field=line regex='{LINE}'"],
-        f"SELECT *, unnest(regexp_extract(line, '{LINE}', {GROUPS})) FROM input",
-        lambda frame: frame.with_columns(groups=pl.col("line").str.extract_groups(LINE)).unnest("groups"),
-        None,
-        clickhouse=f"SELECT id, line, {', '.join(f'found[{n}] AS {name}' for n, name in enumerate(GROUPS, 1))}"
-        f" FROM (SELECT *, extractGroups(line, {LINE!r}) AS found FROM input)",
-    ),
+    "extract": extract(LINE),
+    "extract, backtracking": extract(LINE.replace(r"\w+", ".+")),
     "unroll, wildcard": Job(
         "nested",
         ["unroll field=scopes[*].logs into=log keep_parent_fields=[service]"],
