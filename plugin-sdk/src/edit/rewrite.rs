@@ -1,6 +1,6 @@
 use std::ops::Range;
 
-use crate::scan::{Cursor, starts_with};
+use crate::scan::{starts_with, value_len};
 use crate::{Buffer, Value};
 
 /// How one value was rewritten, by copying some of its parts in order into new text. It does the same to any value
@@ -39,7 +39,7 @@ impl Rewrite {
             if !starts_with(rest, old.slice(old_gap.clone())) || rest.onward()[old_gap.len()] == b']' {
                 return false;
             }
-            let part = Cursor::new(Value(rest.slice(old_gap.len()..rest.len()))).value();
+            let part = Value(rest.slice(old_gap.len()..old_gap.len() + value_len(&rest.onward()[old_gap.len()..])));
             if !may_copy(number, part) {
                 return false;
             }

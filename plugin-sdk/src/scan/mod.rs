@@ -12,6 +12,7 @@ mod objects;
 mod parts;
 mod strings;
 mod tokens;
+mod value_end;
 
 pub use check::{Checker, Verdict};
 pub use compact::compact;
@@ -22,6 +23,7 @@ pub(crate) use marks::{Mark, find_marks};
 pub use objects::Passed;
 pub(crate) use parts::Parts;
 pub(crate) use strings::{find_each, has_byte, quote, starts_with, string_end};
+pub(crate) use value_end::value_len;
 
 /// Whether `byte` is whitespace in JSON.
 #[inline]
