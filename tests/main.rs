@@ -24,6 +24,7 @@ mod order;
 mod properties;
 mod reload;
 mod replacing;
+mod reshaping;
 mod resources;
 mod structure;
 mod support;

@@ -2,7 +2,7 @@
 
 use super::{Kind, Member, Value};
 use crate::scan::{HEAD, Needle, find_item_ends, find_keys, seek_key, spot_key};
-use crate::{Path, Segment};
+use crate::{Path, Result, Segment, bail};
 
 /// How far a path leads into a record: to a value, or to where one would be written.
 #[derive(Clone, Copy)]
@@ -21,11 +21,22 @@ impl<'a> Place<'a> {
     }
 }
 
+impl Kind {
+    /// `value`, which was found at `path`, unless it is null. Fails if it is of another kind.
+    #[inline(always)]
+    pub fn require<'a>(self, value: Option<Value<'a>>, path: &Path) -> Result<Option<Value<'a>>> {
+        match value.filter(|value| !value.is_null()) {
+            Some(other) if other.kind() != self => bail!("`{path}` is {}, not {self}", other.kind()),
+            found => Ok(found),
+        }
+    }
+}
+
 impl<'a> Value<'a> {
     /// The value at `path`. A key matches however it is escaped; of duplicates the last counts.
     #[inline(always)]
     pub fn get(self, path: &Path) -> Option<Self> {
-        self.locate([path])[0].value()
+        if path.is_root() { Some(self) } else { self.locate([path])[0].value() }
     }
 
     /// The value at `path`, unless it is null.

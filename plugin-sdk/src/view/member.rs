@@ -1,8 +1,8 @@
 use std::borrow::Cow;
 
-use super::{Kind, Text, Value};
+use super::{Key, Kind, Text, Value};
 use crate::Segment;
-use crate::scan::string_end;
+use crate::scan::{HEAD, string_end};
 use crate::span::Span;
 
 /// One `"key":value` of an object.
@@ -39,21 +39,23 @@ impl<'a> Member<'a> {
     /// The key as [`Text::exact_bytes`] gives it: for comparing keys.
     #[inline(always)]
     pub fn name_bytes(self) -> Cow<'a, [u8]> {
-        match string_end(self.0.onward()) {
-            (quote, false) => self.0.onward()[1..quote].into(),
-            (_, true) => self.unescaped_name().into(),
-        }
+        self.key().bytes()
     }
 
-    #[inline(never)]
-    fn unescaped_name(self) -> Vec<u8> {
-        Text::new(self.split().0.0.inside()).exact_bytes().into_owned()
+    /// The key.
+    #[inline(always)]
+    pub fn key(self) -> Key<'a> {
+        Key::starting(self.0)
     }
 
     /// Whether the key is the one that `segment` names.
     #[inline(always)]
     pub(crate) fn is_named(self, segment: &Segment) -> bool {
-        let is_ruled_out = segment.plain_label().is_some() && segment.needle().rules_out(self.0.onward());
-        !is_ruled_out && segment.key().is_some_and(|key| *self.name_bytes() == *key.as_bytes())
+        let label = segment.plain_label();
+        match label.and_then(|_| segment.needle().starts(self.0.onward())) {
+            Some(false) => false,
+            Some(true) if label.is_some_and(|label| label.len() <= HEAD) => true,
+            _ => segment.key().is_some_and(|key| *self.name_bytes() == *key.as_bytes()),
+        }
     }
 }
