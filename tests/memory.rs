@@ -2,13 +2,18 @@
 #![cfg(target_os = "linux")]
 
 use std::io::{self, Read, Write};
-use std::process::Stdio;
+use std::process::{Child, Stdio};
 use std::thread;
 use std::time::Duration;
 
 use crate::support::{Folder, memory_of};
 
-const BUDGET: u64 = 64_000_000;
+const BUDGET: u64 = 48_000_000;
+
+/// Without the program's own code, of which a debug build has much.
+fn peak_of(child: &Child) -> u64 {
+    memory_of(child, "VmHWM") - memory_of(child, "RssFile")
+}
 
 /// Writes `head`, then `body` `count` times, then `tail`; stalls; reads `expected` bytes; returns the peak.
 fn peak(args: &[&str], [head, body, tail]: [&str; 3], count: usize, expected: u64) -> u64 {
@@ -33,7 +38,7 @@ fn peak(args: &[&str], [head, body, tail]: [&str; 3], count: usize, expected: u6
         thread::sleep(Duration::from_secs(1));
         assert_eq!(io::copy(&mut (&mut stdout).take(expected), &mut io::sink()).unwrap(), expected);
     });
-    let peak = memory_of(&child, "VmHWM");
+    let peak = peak_of(&child);
     drop(stdin);
     assert_eq!(io::copy(&mut stdout, &mut io::sink()).unwrap(), 0);
     assert!(child.wait().unwrap().success());
@@ -85,11 +90,11 @@ fn peak_before_the_end(args: &[&str], [head, body, tail]: [&str; 3], count: usiz
     let (mut stdin, mut stdout) = (child.stdin.take().unwrap(), child.stdout.take().unwrap());
     stdin.write_all(head.as_bytes()).unwrap();
     (0..count).for_each(|_| stdin.write_all(body.as_bytes()).unwrap());
-    let while_reading = memory_of(&child, "VmHWM");
+    let while_reading = peak_of(&child);
     stdin.write_all(tail.as_bytes()).unwrap();
     drop(stdin);
     assert_eq!(io::copy(&mut (&mut stdout).take(some), &mut io::sink()).unwrap(), some);
-    let peak = if some > 0 { memory_of(&child, "VmHWM") } else { while_reading };
+    let peak = if some > 0 { peak_of(&child) } else { while_reading };
     assert!(io::copy(&mut stdout, &mut io::sink()).unwrap() > 0 && child.wait().unwrap().success());
     peak
 }
@@ -103,11 +108,11 @@ fn tables_kept_fields_and_inspect_hold_no_more_of_a_large_document() {
     let flags = ["--threads", "2", "--items", "rows"];
     for (args, some) in [
         ([&["run", "--to", "csv"], &flags[..]].concat(), 100_000_000),
-        ([&["run", "--to", "parquet"], &flags[..]].concat(), 60_000_000),
+        ([&["run", "--to", "parquet"], &flags[..]].concat(), 50_000_000),
         ([&["run", "--keep", "id"], &flags[..]].concat(), 100_000_000),
         (vec!["inspect"], 0),
     ] {
         let peak = peak_before_the_end(&args, document, 130, some);
-        assert!(peak < 100_000_000, "{args:?}: {peak}");
+        assert!(peak < 80_000_000, "{args:?}: {peak}");
     }
 }

@@ -50,7 +50,7 @@ def check_parquet(lines, types, json_columns=()):
 def cells(value, prefix=""):
     if not isinstance(value, dict) or not value:
         text = value if isinstance(value, str) else json.dumps(value, separators=(",", ":"))
-        return {} if value is None else {prefix[:-1]: text}
+        return {prefix[:-1]: None if value is None else text}
     return {name: cell for key, inner in value.items() for name, cell in cells(inner, f"{prefix}{key}.").items()}
 
 
@@ -60,7 +60,7 @@ def check_text(lines, name, delimiter):
     with open(name, newline="") as file:
         header, *rows = csv.reader(file, delimiter=delimiter, strict=True)
     assert header == list({column: None for row in expected for column in row})
-    assert rows == [[row.get(column, "") for column in header] for row in expected]
+    assert rows == [[row.get(column) or "" for column in header] for row in expected]
 
     with_nulls = [tuple(map(row.get, header)) for row in expected]
     options = "header = true, all_varchar = true, allow_quoted_nulls = false, quote = '\"', escape = '\"'"

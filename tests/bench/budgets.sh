@@ -30,6 +30,7 @@ peak "200 MB" -e "$step" -o /dev/null small
 generate lines 2000000000 large
 median "2 GB on 2 threads" -r 3 "$unspool run -e '$step' --threads 2 -o /dev/null large"
 peak "2 GB" -e "$step" -o /dev/null large
+for table in csv parquet; do peak "2 GB to $table" -e "$step" --to "$table" -o /dev/null large; done
 generate document 2000000000 large
 peak "a 2 GB document" -e "$step" --items rows -o /dev/null large
 rm large

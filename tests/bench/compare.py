@@ -16,10 +16,12 @@ import time
 from pathlib import Path
 
 import data
+import polars as pl
 from expressions import EXPRESSIONS
 from jobs import FORMS, MAIN, REAL, SHAPES, STEPS, WAYS, Job
 from peers import PEERS, Task
 from reshaping import RESHAPING
+from tables import TABLES
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 
@@ -28,6 +30,7 @@ SUITES = {
     "expressions": EXPRESSIONS,
     "steps": STEPS,
     "reshaping": RESHAPING,
+    "tables": TABLES,
     "forms": FORMS,
     "ways": WAYS,
     "shapes": SHAPES,
@@ -60,6 +63,7 @@ def with_unspool(binary: Path, job: Job, source: Path, target: Path) -> Task:
         steps = [f"{plugin}/plugin.wasm"]
     flags += [word for step in steps for word in ("-e", step)]
     call("check", *flags)
+    flags += ["--to", job.table] if job.table else []
     command: list[str | Path] = [binary, "run", "-q", *flags, "-o", target, source]
     if job.way == "pipe":
         script = 'in=$1 out=$2; shift 2; cat "$in" | "$0" run -q "$@" >"$out"'
@@ -90,7 +94,9 @@ def seconds(task: Task, target: Path) -> float:
     return time.perf_counter() - start
 
 
-def count_lines(output: Path) -> int:
+def count_records(job: Job, output: Path) -> int:
+    if job.table == "parquet":
+        return int(pl.scan_parquet(output).select(pl.len()).collect().item())
     with output.open("rb") as file:
         return sum(piece.count(b"\n") for piece in iter(lambda: file.read(1 << 24), b""))
 
@@ -120,7 +126,7 @@ def measure(options: argparse.Namespace, job: Job, folder: Path) -> dict[str, fl
     times, expected = {}, None
     for name, task in list(tasks.items()):
         times[name] = [seconds(task, target)]
-        written = count_lines(target)
+        written = count_records(job, target)
         if expected is None:
             expected, tasks["write"], times["write"] = written, merely_writing(target, target), []
         elif written != expected:

@@ -17,6 +17,8 @@ class Job:
     form: str = "lines"
     way: str = "file"
     clickhouse: str | None = None
+    # csv or parquet, in place of JSON Lines.
+    table: str | None = None
 
 
 def explode(shape: str, field: str, step: str = "split-record key={}", form: str = "lines") -> Job:

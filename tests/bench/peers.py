@@ -35,7 +35,8 @@ def with_clickhouse(job: Job, source: Path, target: Path) -> Task | None:
     described = str(CLICKHOUSE.query(f"DESCRIBE file('{source}', JSONEachRow)", "JSONEachRow"))
     columns = ", ".join("`{name}` {type}".format(**json.loads(line)) for line in described.splitlines())
     rows = job.clickhouse.replace("FROM input", f"FROM file('{source}', JSONEachRow, '{columns}')")
-    return lambda: CLICKHOUSE.query(f"INSERT INTO FUNCTION file('{target}', JSONEachRow) {rows}")
+    form = {None: "JSONEachRow", "csv": "CSVWithNames", "parquet": "Parquet"}[job.table]
+    return lambda: CLICKHOUSE.query(f"INSERT INTO FUNCTION file('{target}', {form}) {rows}")
 
 
 def with_duckdb(job: Job, source: Path, target: Path) -> Task:
@@ -54,7 +55,7 @@ def with_duckdb(job: Job, source: Path, target: Path) -> Task:
         if job.form == "document"
         else f"FROM {scan}"
     )
-    query = f"COPY (WITH input AS ({rows}) {job.sql}) TO '{target}' (FORMAT json)"
+    query = f"COPY (WITH input AS ({rows}) {job.sql}) TO '{target}' (FORMAT {job.table or 'json'})"
     return lambda: duckdb.execute(query, {"columns": columns})
 
 
@@ -71,7 +72,7 @@ def with_polars(job: Job, source: Path, target: Path) -> Task | None:
         return lambda: reshape(read()).sink_ndjson(target)
     files = f"{source}/*" if job.form == "files" else source
     schema = pl.scan_ndjson(files, infer_schema_length=2000).collect_schema()
-    return lambda: reshape(pl.scan_ndjson(files, schema=schema)).sink_ndjson(target)
+    return lambda: getattr(reshape(pl.scan_ndjson(files, schema=schema)), f"sink_{job.table or 'ndjson'}")(target)
 
 
 def with_jaq(job: Job, source: Path, target: Path) -> Task | None:

@@ -35,8 +35,12 @@ pub enum Rows<'a> {
     Parallel(Keys<'a>, Vec<&'a str>),
     /// The last level's items are lists, and these keys lead to their names from where that level starts.
     Named(Keys<'a>, Option<&'a str>),
-    /// With the key of a node's children.
-    Tree(&'a str, &'a Observed),
+    /// A node's `children` are under that key, in a list or else keyed by their names.
+    Tree {
+        children: &'a str,
+        node: &'a Observed,
+        is_keyed: bool,
+    },
     /// With whether every string has the encoding.
     Encoded(Keys<'a>, Encoding, bool),
 }
@@ -114,14 +118,26 @@ impl<'a> Search<'a> {
                 member.total() - member.count(Kind::Null) - member.detail.empty,
             );
             if is_tree(name, member) && keys.is_empty() && elements(member).is_some_and(|node| are_alike(row, node)) {
-                self.add(Rows::Tree(name, elements(member).unwrap_or(object)), is_dominant, bytes);
+                self.add(
+                    Rows::Tree {
+                        children: name,
+                        node: elements(member).unwrap_or(object),
+                        is_keyed: member.items.is_none(),
+                    },
+                    is_dominant,
+                    bytes,
+                );
             } else if let Some((encoding, is_every)) = member.detail.encoding() {
                 self.add(Rows::Encoded(inner, encoding, is_every), stands_out(bytes, filled), bytes);
             } else if let Some(item) = member.items.as_deref().filter(|item| item.total() > 0) {
                 let is_always_there = member.count(Kind::Array) == row.total() && member.detail.empty == 0;
                 self.levels.push(Level { keys: inner, array: member, is_always_there });
                 match column_names(object, member) {
-                    _ if is_tree(name, member) => self.add(Rows::Tree(name, item), stands_out(bytes, filled), bytes),
+                    _ if is_tree(name, member) => self.add(
+                        Rows::Tree { children: name, node: item, is_keyed: false },
+                        stands_out(bytes, filled),
+                        bytes,
+                    ),
                     Some((names, key)) => self.add(Rows::Named([keys, &[names]].concat(), key), is_dominant, bytes),
                     None => self.items(item, stands_out(bytes, filled), bytes),
                 }

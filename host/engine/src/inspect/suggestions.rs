@@ -52,7 +52,7 @@ impl<'a> Builder<'a> {
             && first.is_always_there
             && !needs_siblings
         {
-            builder.stream(first, matches!(source.rows, Rows::Tree(..)));
+            builder.stream(first, matches!(source.rows, Rows::Tree { .. }));
             levels = rest;
         }
         builder.unroll(levels, &source.rows);
@@ -86,7 +86,7 @@ impl<'a> Builder<'a> {
 
     fn unroll(&mut self, levels: &[Level<'a>], rows: &Rows) {
         let Some(last) = levels.last() else { return };
-        let (item, is_tree) = (elements(last.array).unwrap_or(last.array), matches!(rows, Rows::Tree(..)));
+        let (item, is_tree) = (elements(last.array).unwrap_or(last.array), matches!(rows, Rows::Tree { .. }));
         let mut around = self.record;
         for (depth, level) in levels.iter().enumerate().filter(|_| !is_tree) {
             self.remove_other_arrays(around, &levels[..depth], level, rows);
@@ -172,14 +172,14 @@ impl<'a> Builder<'a> {
             Rows::Named(names, key) => {
                 let outer = &prefix[..prefix.len() - last.map_or(0, |level| level.keys.len())];
                 let list = path(&[outer, names].concat());
-                self.add(json!({ "type": "to-object", "field": at(&[]), "names": key.map_or(list.clone(), |key| format!("{list}[*].{key}")), "into": ".", "on_conflict": "item" }));
+                self.add(json!({ "type": "to-object", "field": at(&[]), "names": key.map_or(list.clone(), |key| format!("{list}[*].{key}")), "into": "." }));
                 self.add(json!({ "type": "fields", "remove": [list] }));
                 format!("One row per {place}, with its columns named")
             }
-            Rows::Tree(children, node) => {
+            Rows::Tree { children, node, is_keyed } => {
                 let name = ["name", "title", "label", "id"].into_iter().find(|name| node.members.get(name).is_some());
                 let free = |wanted| free_name(wanted, node);
-                self.add(json!({ "type": "tree-unroll", "children": path(&[children]), "depth_field": free("depth"), "name": name, "path_field": name.map(|_| free("path")) }));
+                self.add(json!({ "type": "tree-unroll", "children": path(&[children]), "depth_field": free("depth"), "name": name, "path_field": (name.is_some() || *is_keyed).then(|| free("path")) }));
                 format!("One row per node of the tree in `{}`", path(&[children]))
             }
             Rows::Encoded(keys, encoding, is_every) => {
