@@ -29,7 +29,7 @@ fn bad_manifests() {
         "{type: unroll, field: v, keep_parent_fields: yes}",
         "{type: unroll, field: v, on_empty: pas}",
         "{type: unroll, field: [a, b]}",
-        "{type: unroll, field: 'a[*].b'}",
+        "{type: split-record, key: 'a[*].b'}",
         "{type: unroll, field: v, keep_parent_fields: [a, 'b..c']}",
         "{type: unroll, field: v, prefix: x_}",
         "{type: unroll, field: v, index_field: v}",
