@@ -11,7 +11,7 @@ fn lines(count: usize, record: impl Fn(usize) -> String) -> String {
 #[test]
 #[ignore = "needs Python with duckdb and pyarrow"]
 fn other_tools_read_back_what_is_written() {
-    let script = repository().join("tests/read_back.py");
+    let script = repository().join("tests/test_read_back.py");
     assert_eq!(Folder::new().shell(&format!("python3 {}", script.display())).succeeded().stdout, "all read back\n");
 }
 
