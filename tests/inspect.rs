@@ -28,6 +28,8 @@ fn each_shape_is_described_and_every_command_runs() {
         r#"{"at":1,"body":"{\"op\":\"pay\",\"n\":2}"} {"at":2,"body":"{\"op\":\"ship\"}"}"#,
         &format!(r#"{{"records":[{{"data":"{packed}"}}]}}"#),
         r#"{"it's $(odd)\u001b":[{"a b":[1,2]},{"a b":[3]}],"n":1} {"it's $(odd)\u001b":[{"a b":[4]}],"n":2}"#,
+        r#"{"id":1,"content":"hi"} {"id":2,"content":[{"text":"x"},{"text":"y"}]}"#,
+        r#"{"id":1,"by_day":{"2026-01-01":1,"2026-01-02":2}} {"id":2,"by_day":null}"#,
         "1\n\"two\"\n",
     ];
     let mut transcript = String::new();
@@ -93,5 +95,34 @@ fn a_preview_of_a_large_record_shows_its_last_keys_too() {
     assert!(
         shown.contains(r#"\"é…","rows":[{"n":[1,2]},{"n":[1,2]},{"n":[1,2]},…497 more],"last":true}  "#),
         "{shown}"
+    );
+}
+
+fn first_steps(input: &Value) -> Value {
+    inspect(&Folder::new().with("in.json", format!("{input:#}")), &[])["suggestions"][0]["steps"].clone()
+}
+
+#[test]
+fn a_large_collection_is_not_copied_to_every_row() {
+    let keyed = |count: usize| Value::from_iter((0..count).map(|n| (n.to_string(), json!({ "n": n }))));
+    let steps = first_steps(&json!({ "users": keyed(2000), "teams": keyed(500), "ids": vec![1000; 500], "few": [1] }));
+    assert_eq!(steps, json!(["fields remove=teams,ids", "pivoter field=users name_field=key on_missing=pass"]));
+}
+
+#[test]
+fn lists_are_still_parallel_once_abridged() {
+    let steps =
+        first_steps(&json!({ "time": vec!["2026-01-01T00"; 300_000], "on": vec![1; 300_000], "unit": ["C", "F"] }));
+    assert_eq!(steps, json!(["zip-unroll fields=time,on"]));
+}
+
+#[test]
+fn one_odd_entry_does_not_hide_that_keys_are_ids() {
+    let entries =
+        (0..30).map(|n| (format!("node_modules/{}", "p".repeat(n + 1)), json!({ "version": "1", "resolved": "x" })));
+    let packages = Value::from_iter([(String::new(), json!({ "name": "app" }))].into_iter().chain(entries));
+    assert_eq!(
+        first_steps(&json!({ "packages": packages })),
+        json!(["pivoter field=packages name_field=key on_missing=pass"])
     );
 }

@@ -100,8 +100,8 @@ LATE = [f'{{"id":{n},"price":{n % 100},"code":{n % 7}}}' for n in range(999_999)
 LATE.append('{"id":18446744073709551616,"price":0.5,"code":"x","late":{"flag":true}}')
 check_parquet(LATE, ["DECIMAL(38,0)", "DOUBLE", "VARCHAR", "STRUCT(flag BOOLEAN)"], ["code"])
 check_text(LATE, "out.csv", ",")
-metadata = pyarrow.parquet.read_metadata("out.parquet")
-assert metadata.num_row_groups > 1 and metadata.row_group(0).column(1).statistics.max == 99
+highest = "SELECT stats_max_value FROM parquet_metadata('out.parquet') WHERE path_in_schema = 'price'"
+assert duckdb.execute(highest).fetchall() == [("99.0",)] * 3
 
 for lines, values in [([], []), (["{}"], ["{}"]), (["1", '{"value":2,"value":3}'], [1, 3])]:
     write(lines, "out.parquet")

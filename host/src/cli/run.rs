@@ -29,7 +29,7 @@ pub fn run(args: RunArgs) -> Result<(), Exit> {
     let (output_path, chosen) = (args.output.path(), args.output.settings());
     let plan_output = |manifest: &OutputSettings| OutputPlan::new(output_path, &chosen, manifest).map_err(Exit::usage);
     // Changing the format is a job by itself.
-    let converts = chosen.format.is_some()
+    let converts = chosen != OutputSettings::default()
         || plan_output(&OutputSettings::default()).is_ok_and(|plan| plan.format() != OutputFormat::Jsonl);
     let loader = if converts { args.pipeline.loader_of_any_length() } else { args.pipeline.loader()? };
     let watcher = args.watch.then(|| Watcher::start(loader.clone())).transpose()?;

@@ -1,12 +1,12 @@
 //! Shortens a value that is too large to hold, and keeps its structure: long arrays lose their later items, and so on.
 
-use unspool_sdk::scan::MAX_DEPTH;
+use unspool_sdk::scan::{MAX_DEPTH, is_space};
 
 /// A value is abridged once it passes this size.
 pub const ABRIDGED_FROM: usize = 4 << 20;
 
 /// A string or array is cut at this size, and so is an object with this many keys, which are then data.
-const MAX_PART: usize = 1 << 20;
+pub const MAX_PART: usize = 1 << 20;
 const MANY_KEYS: usize = 4096;
 
 /// Past this size, everything that is still open is cut.
@@ -18,7 +18,7 @@ pub struct Abridger {
     /// How many containers are open inside the one that is being cut, and that one.
     skipped_depth: usize,
     string: Option<OpenString>,
-    /// How much it has written.
+    /// How much it has written, less spaces.
     len: usize,
     pub is_done: bool,
 }
@@ -43,7 +43,10 @@ impl Abridger {
             if self.is_done {
                 return out.extend_from_slice(&text[at..]);
             }
-            if self.keeps(byte) {
+            // Spaces do not count, so that a part is cut at one size however it is laid out.
+            if self.string.is_none() && is_space(byte) {
+                out.extend((self.skipped_depth == 0 && out.last() != Some(&b' ')).then_some(b' '));
+            } else if self.keeps(byte) {
                 out.push(byte);
                 self.len += 1;
             }

@@ -22,6 +22,7 @@ mod settings;
 mod source;
 mod walker;
 
+pub(crate) use abridge::MAX_PART;
 pub(crate) use chunker::{Chunk, Chunker};
 pub(crate) use parsed::{InputSurvey, Parsed, ReadContext};
 pub(crate) use parser::Parser;

@@ -60,14 +60,16 @@ fn is_keyed_by_id(object: &Observed) -> bool {
     if count < 2 || members().any(|member| member.kinds().any(|other| Some(other) != kind)) {
         return false;
     }
-    let first = members().next().map(|member| &member.members);
-    let is_like_first = |member: &Observed| {
-        let shared =
-            member.members.iter().filter(|(name, _)| first.is_some_and(|first| first.get(name).is_some())).count();
-        2 * shared > member.members.len()
+    let typical = &object.members[count / 2].members;
+    let is_typical = |member: &&Observed| {
+        let shared = member.members.iter().filter(|(name, _)| typical.get(name).is_some()).count();
+        shared > 0 && 2 * shared >= member.members.len().max(typical.len())
     };
-    let are_alike = members().all(is_like_first);
-    let are_rare = 10 * members().map(Observed::total).sum::<u64>() < count as u64 * object.count(Kind::Object);
+    let are_alike = 5 * members().filter(is_typical).count() >= 4 * count;
+    // A key that most objects have, such as their id, is no data.
+    let objects = object.count(Kind::Object);
+    let are_rare = 10 * members().map(Observed::total).sum::<u64>() < count as u64 * objects
+        && members().all(|member| 2 * member.total() < objects);
     let have_digits = names().all(|name| name.contains(|letter: char| letter.is_ascii_digit()));
     names().all(is_id) || are_alike && (count >= 8 || count >= 3 && have_digits) || are_rare && count >= 32
 }

@@ -4,6 +4,7 @@ use unspool_sdk::Kind;
 
 use super::facts::{KEY_NAMES, Observed, VALUE_NAMES};
 use super::folding::elements;
+use crate::input::MAX_PART;
 
 /// A list such as `[{"key": "a", "value": 1}]`.
 pub struct Pairs<'a> {
@@ -24,6 +25,15 @@ pub fn pairs(list: &Observed) -> Option<Pairs<'_>> {
     (list.only_kind() == Some(Kind::Array)).then_some(Pairs { key, value, is_wrapped })
 }
 
+/// Whether it is always the same few numbers, such as a point or a score, which are one value and not rows.
+pub fn is_tuple(list: &Observed) -> bool {
+    let has_numbers = elements(list)
+        .is_some_and(|item| item.count(Kind::Number) > 0 && item.count(Kind::Object) + item.count(Kind::Array) == 0);
+    has_numbers
+        && list.total() > 1
+        && list.detail.lengths.is_some_and(|lengths| lengths.min == lengths.max && lengths.max <= 4)
+}
+
 /// The keys of the largest group of lists of scalars that always have one length, if there is such a group.
 pub fn parallel_lists(object: &Observed) -> Vec<&str> {
     let is_series = |list: &Observed| {
@@ -35,6 +45,13 @@ pub fn parallel_lists(object: &Observed) -> Vec<&str> {
         has_scalars && may_be_series
     };
     let mut lists: Vec<_> = object.members.iter().filter(|(_, list)| is_series(list)).collect();
+    // The lengths of lists that were abridged say nothing.
+    let was_cut = |list: &Observed| (list.detail.bytes / list.total()).abs_diff(MAX_PART as u64) < 256;
+    let length = |list: &Observed| list.detail.lengths.map(|lengths| lengths.max);
+    if let Some(shortest) = lists.iter().filter(|(_, list)| was_cut(list)).map(|(_, list)| length(list)).min() {
+        lists.retain(|(_, list)| length(list) >= shortest);
+        return if lists.len() > 1 { lists.into_iter().map(|(name, _)| name).collect() } else { Vec::new() };
+    }
     lists.sort_by_key(|(_, list)| list.detail.lengths);
     let groups = lists.chunk_by(|(_, a), (_, b)| a.detail.lengths == b.detail.lengths).filter(|group| group.len() > 1);
     groups.max_by_key(|group| group.len()).into_iter().flatten().map(|(name, _)| *name).collect()

@@ -5,7 +5,7 @@ use unspool_sdk::Kind;
 use super::encoding::Encoding;
 use super::facts::Observed;
 use super::folding::{elements, is_tree};
-use super::patterns::{column_names, pairs, parallel_lists};
+use super::patterns::{column_names, is_tuple, pairs, parallel_lists};
 
 /// Keys, from the record or from the item of an array.
 pub type Keys<'a> = Vec<&'a str>;
@@ -70,7 +70,8 @@ pub fn ranked(root: &Observed) -> Vec<Source<'_>> {
     }
 
     // With many arrays and none that stands out, the records are likelier to be the rows.
-    let has_rivals = found.iter().filter(|source| source.levels.len() <= 1).count() >= 3;
+    let rivals = found.iter().filter(|source| source.levels.len() <= 1).count();
+    let has_rivals = rivals >= 3 || rivals == 2 && 4 * found[0].bytes < root.detail.bytes;
     let position = if has_rivals && !found[0].is_dominant { 0 } else { found.len().min(2) };
     if root.total() > 1 || found.is_empty() {
         found.insert(
@@ -109,8 +110,10 @@ impl<'a> Search<'a> {
             // They give rows even when the rest of the record is larger.
             self.add(Rows::Parallel(keys.to_vec(), parallel.clone()), stands_out(4 * bytes, object.total()), bytes);
         }
-        for (name, member) in
-            object.members.iter().filter(|(name, member)| !parallel.contains(name) && pairs(member).is_none())
+        for (name, member) in object
+            .members
+            .iter()
+            .filter(|(name, member)| !parallel.contains(name) && pairs(member).is_none() && !is_tuple(member))
         {
             let (inner, bytes, filled) = (
                 [keys, &[name]].concat(),
@@ -133,11 +136,9 @@ impl<'a> Search<'a> {
                 let is_always_there = member.count(Kind::Array) == row.total() && member.detail.empty == 0;
                 self.levels.push(Level { keys: inner, array: member, is_always_there });
                 match column_names(object, member) {
-                    _ if is_tree(name, member) => self.add(
-                        Rows::Tree { children: name, node: item, is_keyed: false },
-                        stands_out(bytes, filled),
-                        bytes,
-                    ),
+                    _ if is_tree(name, member) && stands_out(bytes, filled) => {
+                        self.add(Rows::Tree { children: name, node: item, is_keyed: false }, true, bytes)
+                    }
                     Some((names, key)) => self.add(Rows::Named([keys, &[names]].concat(), key), is_dominant, bytes),
                     None => self.items(item, stands_out(bytes, filled), bytes),
                 }

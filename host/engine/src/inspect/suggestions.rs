@@ -10,6 +10,9 @@ use super::patterns::pairs;
 use super::sources::{Keys, Level, Rows, Source, ranked};
 use super::steps::{inline, path};
 
+/// The bytes of a collection that is not worth copying to every row.
+const LARGE: u64 = 2048;
+
 const MAX_SUGGESTIONS: usize = 4;
 
 /// One way to make a table of the data.
@@ -89,13 +92,18 @@ impl<'a> Builder<'a> {
         let (item, is_tree) = (elements(last.array).unwrap_or(last.array), matches!(rows, Rows::Tree { .. }));
         let mut around = self.record;
         for (depth, level) in levels.iter().enumerate().filter(|_| !is_tree) {
-            self.remove_other_arrays(around, &levels[..depth], level, rows);
+            let prefix = Vec::from_iter(levels[..depth].iter().flat_map(|level| &level.keys).copied());
+            self.remove_others(around, &prefix, |keys| {
+                keys == level.keys || matches!(rows, Rows::Named(names, _) if keys == *names)
+            });
             around = elements(level.array).unwrap_or(around);
         }
         let is_free =
             |name: &str| self.record.members.get(name).is_none() && !self.suggestion.keep.contains(&path(&[name]));
+        let are_all_arrays = levels.iter().all(|level| level.array.only_kind().is_some());
         let lifts = is_tree
-            || item.count(Kind::Object) == item.total()
+            || are_all_arrays
+                && item.count(Kind::Object) == item.total()
                 && item.any_member.is_none()
                 && item.members.iter().all(|(name, _)| is_free(name));
         let gaps = (!is_tree && levels.iter().any(|level| !level.is_always_there)).then_some("keep");
@@ -106,7 +114,7 @@ impl<'a> Builder<'a> {
             "keep_parent_fields": (!is_tree).then_some(true),
             "on_empty": gaps,
             "on_missing": gaps,
-            "on_other": levels.iter().any(|level| level.array.only_kind().is_none()).then_some("wrap"),
+            "on_other": (!are_all_arrays).then_some("wrap"),
         }));
         let mut around = self.record;
         for level in levels.iter().filter(|_| !is_tree) {
@@ -119,16 +127,15 @@ impl<'a> Builder<'a> {
         }
     }
 
-    /// Lists of objects beside the one that is unrolled would be copied to every row.
-    fn remove_other_arrays(&mut self, around: &'a Observed, outer: &[Level], level: &Level, rows: &Rows) {
+    /// Lists of objects and other large collections beside what gives the rows would be copied to every row.
+    fn remove_others(&mut self, around: &'a Observed, prefix: &[&'a str], is_needed: impl Fn(&[&str]) -> bool) {
         let mut others = Vec::new();
         each_field(around, &mut Vec::new(), &mut |keys, field| {
-            let is_needed = keys == level.keys || matches!(rows, Rows::Named(names, _) if keys == *names);
-            if !is_needed
-                && pairs(field).is_none()
-                && field.items.as_ref().is_some_and(|item| item.count(Kind::Object) > 0)
-            {
-                others.push(path(&Vec::from_iter(outer.iter().flat_map(|level| &level.keys).chain(keys).copied())));
+            let has_objects =
+                pairs(field).is_none() && field.items.as_ref().is_some_and(|item| item.count(Kind::Object) > 0);
+            let is_large = elements(field).is_some() && field.detail.bytes > LARGE * field.total();
+            if (has_objects || is_large) && !is_needed(keys) {
+                others.push(path(&[prefix, keys].concat()));
             }
         });
         if !others.is_empty() {
@@ -157,12 +164,19 @@ impl<'a> Builder<'a> {
         let title = match rows {
             Rows::Itself => format!("One row per {place}"),
             Rows::Entries(keys) => {
+                self.remove_others(row, &prefix, |other| keys.starts_with(other));
+                let object = keys.iter().try_fold(row, |object, key| object.members.get(key));
+                let on_error =
+                    object.is_some_and(|object| object.count(Kind::Object) < object.total()).then_some("pass");
                 let (field, name) = (at(keys), self.free_name("key"));
                 let into = (field == ".").then_some("value");
-                self.add(json!({ "type": "pivoter", "field": field, "name_field": name, "into": into, "remove_field": into.map(|_| true), "on_missing": "pass" }));
+                self.add(json!({ "type": "pivoter", "field": field, "name_field": name, "into": into, "remove_field": into.map(|_| true), "on_missing": "pass", "on_error": on_error }));
                 format!("One row per key of `{}`", path(keys))
             }
             Rows::Parallel(keys, names) => {
+                self.remove_others(row, &prefix, |other| {
+                    other.split_last().is_some_and(|(name, outer)| outer == keys && names.contains(name))
+                });
                 self.add(json!({ "type": "zip-unroll", "fields": Vec::from_iter(names.iter().map(|name| at(&[&keys[..], &[name]].concat()))) }));
                 format!(
                     "One row per position of `{}` and the lists beside it",

@@ -12,9 +12,10 @@ use super::suggestions::{Suggestion, suggest};
 use crate::input::InputSurvey;
 use crate::shape::{Bounds, Shape};
 use crate::sink::{Block, Encoder, RecordSink};
+use crate::table::MAX_COLUMNS;
 use crate::{Engine, Input, LoadError, Loader, Outcome};
 
-const BOUNDS: Bounds = Bounds { depth: 64, fields: 20_000, key_length: 512, members: 2048 };
+const BOUNDS: Bounds = Bounds { depth: 64, fields: 30_000, key_length: 512, members: MAX_COLUMNS };
 
 /// What is in some data.
 #[derive(Debug)]
@@ -67,7 +68,8 @@ impl Encoder for Surveyor {
     fn encode(&self, records: Records) -> io::Result<Block> {
         let mut shape = Shape::<Facts>::new(BOUNDS);
         shape.add_all(records);
-        Ok(Block::new(shape, records.data.len()))
+        let size = shape.size();
+        Ok(Block::new(shape, size))
     }
 }
 

@@ -33,13 +33,16 @@ const ROW_GROUP_BYTES: u64 = 16 << 20;
 const ROW_GROUP_BYTES_PER_COLUMN: u64 = 16 << 10;
 
 /// The most cells that are held as arrays, where a null takes room too.
-const BATCH_CELLS: usize = 256 << 10;
+const BATCH_CELLS: usize = 1 << 20;
 
 /// Small enough to be compressed while it is in a core's own cache.
 const PAGE_BYTES: usize = 128 << 10;
 
 /// A column with more distinct values than fit in this is written plainly.
 const DICTIONARY_BYTES: usize = 32 << 10;
+
+/// Each column's dictionary takes tens of kilobytes on every thread, even when it is empty.
+const MAX_DICTIONARIES: usize = 500;
 
 pub struct ParquetSink {
     encoder: Arc<Spooler>,
@@ -96,8 +99,8 @@ impl Encoder for Spooler {
         }
         let start = self.len.fetch_add(text.len() as u64, Relaxed);
         self.spool.write_all_at(text, start).map_err(|error| self.folder.explain(error))?;
-        // A shape takes more memory than its records only if they are few.
-        Ok(Block::new(Spooled { part: start..start + text.len() as u64, shape, counts }, text.len())
+        let size = shape.size() + text.len();
+        Ok(Block::new(Spooled { part: start..start + text.len() as u64, shape, counts }, size)
             .holding(count, rejection))
     }
 }
@@ -147,6 +150,7 @@ impl FormatSink for ParquetSink {
             .set_compression(Compression::SNAPPY)
             .set_statistics_enabled(EnabledStatistics::Chunk)
             .set_data_page_size_limit(PAGE_BYTES)
+            .set_dictionary_enabled(schema.leaf_count <= MAX_DICTIONARIES)
             .set_dictionary_page_size_limit(DICTIONARY_BYTES);
         let options = ArrowWriterOptions::new().with_properties(properties.build()).with_skip_arrow_metadata(true);
         let fields = arrow_schema::Schema::new(BatchBuilder::new(&schema).finish().0);

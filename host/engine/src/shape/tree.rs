@@ -104,6 +104,11 @@ impl<D: Detail> Shape<D> {
         self.root.merge_within(later.root, &mut self.tally);
     }
 
+    /// Roughly the memory that it takes.
+    pub fn size(&self) -> usize {
+        self.tally.fields * 2 * size_of::<Field<D>>()
+    }
+
     /// Whether any key was left out for the bounds.
     pub fn is_partial(&self) -> bool {
         self.tally.is_partial

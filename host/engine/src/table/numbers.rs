@@ -91,7 +91,7 @@ impl<'a> Decimal<'a> {
         size.checked_mul(if self.is_negative { -power } else { power })
     }
 
-    /// Whether the nearest double prints as this number again or, for one written as an integer, is this number.
+    /// Whether the nearest double prints as this number again and, for one written as an integer, is exactly it.
     fn survives_double(&self, text: &[u8]) -> bool {
         let is_integer = text.iter().all(|byte| byte.is_ascii_digit() || *byte == b'-');
         let magnitude = self.digit_count() as i64 + self.exponent;
@@ -99,9 +99,11 @@ impl<'a> Decimal<'a> {
             return true;
         }
         let Some(double) = parsed::<f64>(text).filter(|double| double.is_finite()) else { return false };
-        let printed = if is_integer { format!("{double:.0}") } else { format!("{double:e}") };
-        let again = Decimal::parse(printed.as_bytes());
-        again.exponent == self.exponent && again.digits().eq(self.digits())
+        let is_same = |printed: String| {
+            let again = Decimal::parse(printed.as_bytes());
+            again.exponent == self.exponent && again.digits().eq(self.digits())
+        };
+        is_same(format!("{double:e}")) && (!is_integer || is_same(format!("{double:.0}")))
     }
 }
 
@@ -125,7 +127,7 @@ mod tests {
             ("9007199254740992", true, true, 16, 0),
             ("9007199254740993", true, false, 16, 0),
             ("1152921504606847000", true, false, 19, 0),
-            ("-9223372036854775808", true, true, 19, 0),
+            ("-9223372036854775808", true, false, 19, 0),
             ("9223372036854775809", false, false, 19, 0),
             ("1e300", false, true, 301, 0),
             ("1e400", false, false, 401, 0),
