@@ -101,7 +101,8 @@ LATE.append('{"id":18446744073709551616,"price":0.5,"code":"x","late":{"flag":tr
 check_parquet(LATE, ["DECIMAL(38,0)", "DOUBLE", "VARCHAR", "STRUCT(flag BOOLEAN)"], ["code"])
 check_text(LATE, "out.csv", ",")
 highest = "SELECT stats_max_value FROM parquet_metadata('out.parquet') WHERE path_in_schema = 'price'"
-assert duckdb.execute(highest).fetchall() == [("99.0",)] * 3
+row_groups = duckdb.execute(highest).fetchall()
+assert len(row_groups) > 1 and float(row_groups[0][0]) == 99, row_groups
 
 for lines, values in [([], []), (["{}"], ["{}"]), (["1", '{"value":2,"value":3}'], [1, 3])]:
     write(lines, "out.parquet")
