@@ -12,6 +12,7 @@ use crate::incident::Payload;
 use crate::input::chunker::End;
 use crate::input::diagnosis::{self, Damage};
 use crate::input::marks::{BYTE_ORDER_MARK, SEPARATOR};
+use crate::input::walker::Walker;
 use crate::reason::Reason;
 
 impl JsonReader {
@@ -39,10 +40,12 @@ impl JsonReader {
     }
 
     #[inline(always)]
-    fn accept(&mut self, len: usize, items: Option<Holding>, pass: &mut Pass) {
-        if let Some(Holding { mut walker, items }) = items {
-            let first = self.hand_on_held(items, pass);
-            return self.keep_for_items(first, &mut walker, &mut Kept::Undecided, true, pass);
+    fn accept(&mut self, len: usize, items: Option<Box<Holding>>, pass: &mut Pass) {
+        if let Some(mut document) = items {
+            let first = self.hand_on_held(&mut document.items, pass);
+            self.keep_for_items(first, &mut document.walker, &mut Kept::Undecided, true, pass);
+            document.walker = Walker::default();
+            return self.spare = Some(document);
         }
         let (text, origin) = (&pass.text[self.start.at..], self.origin_of(self.start));
         let record = json::from_fn(|out| self.checker.copy_compact(text, len, out));

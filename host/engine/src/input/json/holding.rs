@@ -14,7 +14,7 @@ use crate::input::diagnosis;
 use crate::input::walker::Event;
 
 impl JsonReader {
-    pub(super) fn hold(&mut self, mut document: Holding, pass: &mut Pass) -> Next {
+    pub(super) fn hold(&mut self, mut document: Box<Holding>, pass: &mut Pass) -> Next {
         let start = self.start;
         let text = &pass.text[..pass.text.len().min(start.at + MAX_JUDGED_WHOLE)];
         let event = loop {
@@ -34,12 +34,12 @@ impl JsonReader {
                 items: Some(document),
                 searched: 0,
             })),
-            (Event::Repeated, _) => self.start_streaming(document, pass),
-            (Event::NeedsMore, _) if text.len() < pass.text.len() => self.start_streaming(document, pass),
+            (Event::Repeated, _) => self.start_streaming(*document, pass),
+            (Event::NeedsMore, _) if text.len() < pass.text.len() => self.start_streaming(*document, pass),
             (Event::NeedsMore, End::Pause | End::Broken(_))
                 if !document.items.is_empty() && !diagnosis::may_be_log_line(&text[start.at..]) =>
             {
-                self.start_streaming(document, pass)
+                self.start_streaming(*document, pass)
             }
             (Event::NeedsMore, End::More | End::Pause | End::Broken(_)) => Break(State::Holding(document)),
             // It is damaged, cut off or without the array, and will fail as any other value does.
@@ -47,16 +47,16 @@ impl JsonReader {
         }
     }
 
-    fn start_streaming(&mut self, Holding { mut walker, items }: Holding, pass: &mut Pass) -> Next {
+    fn start_streaming(&mut self, Holding { mut walker, mut items }: Holding, pass: &mut Pass) -> Next {
         self.fail_skipped(self.start.at, pass);
         let is_partly_consumed = !items.is_empty();
-        let (first, mut kept) = (self.hand_on_held(items, pass), Kept::Undecided);
+        let (first, mut kept) = (self.hand_on_held(&mut items, pass), Kept::Undecided);
         self.keep_for_items(first, &mut walker, &mut kept, false, pass);
-        Continue(State::Streaming(Streaming { walker, is_partly_consumed, kept }))
+        Continue(State::Streaming(Streaming { walker, is_partly_consumed, kept }.into()))
     }
 
     /// Returns where in the output they start.
-    pub(super) fn hand_on_held(&mut self, mut items: Vec<HeldItem>, pass: &mut Pass) -> usize {
+    pub(super) fn hand_on_held(&self, items: &mut Vec<HeldItem>, pass: &mut Pass) -> usize {
         let first = pass.out.batch().len();
         pass.out.has_items = true;
         for item in items.drain(..) {
@@ -69,7 +69,6 @@ impl JsonReader {
             let origin = Origin { file: self.file, line: self.start.line + u64::from(item.lines) };
             pass.out.record(pass.context, record, &text[..len], origin);
         }
-        self.spare_items = items;
         first
     }
 }

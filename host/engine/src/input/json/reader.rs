@@ -3,7 +3,7 @@
 use bytesize::ByteSize;
 use unspool_sdk::scan::Checker;
 
-use super::state::{HeldItem, State};
+use super::state::{Holding, State};
 use crate::batch::Origin;
 use crate::input::chunker::End;
 use crate::input::cursor::Cursor;
@@ -29,7 +29,7 @@ pub struct JsonReader {
     pub(super) lines: LastLines,
     pub(super) checker: Checker,
     /// Empty, and kept only for its memory.
-    pub(super) spare_items: Vec<HeldItem>,
+    pub(super) spare: Option<Box<Holding>>,
     pub(super) recovery: Recovery,
 }
 

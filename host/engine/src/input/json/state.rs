@@ -9,6 +9,7 @@ use crate::input::diagnosis::Damage;
 use crate::input::item_spool::ItemSpool;
 use crate::input::walker::Walker;
 
+/// It is moved at every step, so what is large is boxed.
 #[derive(Default)]
 pub enum State {
     #[default]
@@ -16,11 +17,11 @@ pub enum State {
     /// Checking the value at `start` as a whole.
     Whole,
     /// Walking the document at `start`, and holding back its items.
-    Holding(Holding),
+    Holding(Box<Holding>),
     /// Looking at what follows the valid value at `start`.
     Following(Following),
     /// Handing on the items of the document at `start` as they come.
-    Streaming(Streaming),
+    Streaming(Box<Streaming>),
     /// Waiting for enough text to say what is wrong.
     Damaged(Damage),
     /// Looking for a line to resume at. What is skipped so far is in `Recovery`, since a value that may be part of it
@@ -31,6 +32,7 @@ pub enum State {
 /// The next state: `Continue` to go on in it now, and `Break` to wait in it for more text.
 pub type Next = ControlFlow<State, State>;
 
+#[derive(Default)]
 pub struct Holding {
     pub walker: Walker,
     pub items: Vec<HeldItem>,
@@ -47,7 +49,7 @@ pub struct HeldItem {
 pub struct Following {
     pub len: usize,
     /// Its items, if those are the records.
-    pub items: Option<Holding>,
+    pub items: Option<Box<Holding>>,
     /// How much text behind the cursor is known not to end its line, while the end is awaited.
     pub searched: usize,
 }

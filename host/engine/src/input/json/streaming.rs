@@ -13,7 +13,7 @@ use crate::input::walker::{Event, Walker};
 use crate::reason::Reason;
 
 impl JsonReader {
-    pub(super) fn stream(&mut self, mut document: Streaming, pass: &mut Pass) -> Next {
+    pub(super) fn stream(&mut self, mut document: Box<Streaming>, pass: &mut Pass) -> Next {
         let items = pass.context.settings.items.as_ref();
         let (first, event) = (pass.out.batch().len(), self.hand_on_items(&mut document, pass));
         self.keep_for_items(first, &mut document.walker, &mut document.kept, matches!(event, Some(Event::Done)), pass);

@@ -5,11 +5,10 @@ use std::ops::ControlFlow::{Break, Continue};
 use unspool_sdk::scan::Verdict;
 
 use super::reader::{JsonReader, LastLines, Pass};
-use super::state::{Following, Holding, Next, State};
+use super::state::{Following, Next, State};
 use crate::input::chunker::End;
 use crate::input::diagnosis::Damage;
 use crate::input::marks::{BYTE_ORDER_MARK, SEPARATOR};
-use crate::input::walker::Walker;
 use crate::input::{Parsed, ReadContext};
 
 impl JsonReader {
@@ -72,10 +71,7 @@ impl JsonReader {
             _ => false,
         };
         if has_items {
-            return Continue(State::Holding(Holding {
-                walker: Walker::default(),
-                items: std::mem::take(&mut self.spare_items),
-            }));
+            return Continue(State::Holding(self.spare.take().unwrap_or_default()));
         }
         self.checker.reset();
         self.check_whole(pass)
