@@ -27,6 +27,7 @@ mod replay;
 mod report;
 mod shape;
 mod sink;
+mod spelling;
 mod step;
 mod suggestion;
 mod table;

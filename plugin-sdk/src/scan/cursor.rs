@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use fearless_simd::{Level, dispatch};
 
-use super::block::{BLOCK, Block, StringTracker, bytes_at, first, positions};
-use super::parts::Separators;
+use super::block::{BLOCK, Block, StringTracker, first, positions};
 use super::strings::string_end;
+use super::value_end::value_len;
 use crate::span::Span;
 use crate::{Kind, Records, Value};
 
@@ -185,7 +185,7 @@ impl<'a> Cursor<'a> {
     pub fn value(&mut self) -> Value<'a> {
         let start = self.at;
         if matches!(self.text[self.at], b'[' | b'{') {
-            self.at = container_end(self.text, self.at);
+            self.at += value_len(&self.text[self.at..]);
             skip_before(&mut self.ends, self.at);
             return self.since(start);
         }
@@ -211,18 +211,6 @@ impl<'a> Cursor<'a> {
         skip_before(&mut self.specials, self.at);
         (self.scalar(), self.specials[0] as usize >= self.at)
     }
-}
-
-#[inline(never)]
-fn container_end(text: &[u8], start: usize) -> usize {
-    let (mut at, mut separators) = (start + 1, Separators::default());
-    dispatch!(Level::new(), simd => loop {
-        let found = separators.advance(simd, bytes_at(text, at, &mut None));
-        if separators.has_ended() {
-            break at + BLOCK - found.leading_zeros() as usize;
-        }
-        at += BLOCK;
-    })
 }
 
 impl Value<'_> {

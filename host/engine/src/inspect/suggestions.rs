@@ -168,7 +168,7 @@ impl<'a> Builder<'a> {
                 let object = keys.iter().try_fold(row, |object, key| object.members.get(key));
                 let on_error =
                     object.is_some_and(|object| object.count(Kind::Object) < object.total()).then_some("pass");
-                let (field, name) = (at(keys), self.free_name("key"));
+                let (field, name) = (at(keys), free_name("key", self.record));
                 let into = (field == ".").then_some("value");
                 self.add(json!({ "type": "pivoter", "field": field, "name_field": name, "into": into, "remove_field": into.map(|_| true), "on_missing": "pass", "on_error": on_error }));
                 format!("One row per key of `{}`", path(keys))
@@ -212,10 +212,6 @@ impl<'a> Builder<'a> {
         };
         self.pairs_to_objects(row, &prefix);
         title
-    }
-
-    fn free_name(&self, wanted: &str) -> String {
-        free_name(wanted, self.record)
     }
 
     fn add(&mut self, step: Json) {

@@ -114,9 +114,11 @@ impl CsvSink {
     }
 
     fn write_header(&mut self) -> io::Result<()> {
+        if let RowPlace::Output { has_header: true } = self.place {
+            return Ok(());
+        }
         let (header, _) = self.header();
         match &mut self.place {
-            RowPlace::Output { has_header: true } => return Ok(()),
             RowPlace::Output { has_header } => *has_header = true,
             RowPlace::Draft { header_len, .. } => *header_len = header.len() as u64,
             RowPlace::Spool(_) => {}
@@ -239,9 +241,7 @@ impl RecordSink for CsvSink {
             }
             piece => {
                 self.is_used.iter_mut().zip(rows.is_used).for_each(|(is_used, here)| *is_used |= here);
-                if let RowPlace::Output { has_header: false } = self.place {
-                    self.write_header()?;
-                }
+                self.write_header()?;
                 self.stream.write_piece(piece)
             }
         }

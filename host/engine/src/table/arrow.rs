@@ -12,9 +12,10 @@ use unspool_sdk::Kind;
 use unspool_sdk::scan::Cursor;
 
 use super::cells::CellCounts;
-use super::numbers::{Decimal, parsed};
+use super::numbers::Decimal;
 use super::types::{ColumnType, Schema};
 use crate::shape::{Members, VALUE_COLUMN};
+use crate::spelling::parsed;
 
 /// Takes records without duplicate keys, and gives them as arrays, again and again.
 pub struct BatchBuilder {

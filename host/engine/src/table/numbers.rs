@@ -3,6 +3,7 @@
 use unspool_sdk::{Kind, Value};
 
 use crate::shape::Detail;
+use crate::spelling::parsed;
 
 /// A double holds every number of this many digits.
 const DOUBLE_DIGITS: usize = 15;
@@ -105,10 +106,6 @@ impl<'a> Decimal<'a> {
         };
         is_same(format!("{double:e}")) && (!is_integer || is_same(format!("{double:.0}")))
     }
-}
-
-pub fn parsed<T: std::str::FromStr>(text: &[u8]) -> Option<T> {
-    str::from_utf8(text).ok()?.parse().ok()
 }
 
 #[cfg(test)]

@@ -2,13 +2,13 @@
 
 use unspool_sdk::Kind;
 
-use super::function::parsed;
 use super::time::unix_nanoseconds;
 use super::{Call, Rfc3339, Seconds, duration};
 use crate::expression::fault::{Fault, Result};
 use crate::expression::number::Number;
 use crate::expression::scope::TextBuilder;
 use crate::expression::value::Val;
+use crate::spelling::parsed;
 
 /// The argument rounded toward zero, if it is a number or spells a whole one.
 fn truncated(call: Call) -> Result<Option<i128>> {

@@ -1,7 +1,6 @@
 //! What a function is, and how it gets at its arguments.
 
 use std::ops::RangeInclusive;
-use std::str::FromStr;
 
 use crate::expression::constant::Constant;
 use crate::expression::fault::{Fault, Result};
@@ -139,8 +138,4 @@ impl<'a> Call<'_, 'a> {
     pub(super) fn error(self, at: usize, expected: &str) -> Fault {
         Fault::new(expected, &self.args[at..=at])
     }
-}
-
-pub fn parsed<T: FromStr>(text: &[u8]) -> Option<T> {
-    str::from_utf8(text).ok()?.parse().ok()
 }

@@ -7,10 +7,10 @@ use jiff::civil::DateTime;
 use jiff::tz::{Offset, TimeZone};
 
 use super::Call;
-use super::function::parsed;
 use crate::expression::constant::Constant;
 use crate::expression::fault::Result;
 use crate::expression::value::Val;
+use crate::spelling::parsed;
 
 const EXPECTED: &str = "a zone is a name such as \"Europe/Paris\", or an offset such as \"+02:00\"";
 
