@@ -2,9 +2,9 @@
 //! Those that need another toolchain or a broker are `#[ignore]`d with the reason; `.ci/run` runs them.
 
 mod authoring;
-mod builtins;
 mod cases;
 mod commands;
+mod committed;
 mod containment;
 mod dead_letters;
 mod docs;

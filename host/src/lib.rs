@@ -21,7 +21,7 @@
 //! A program that loads many pipelines keeps an [`Engine`], builds or changes them as a [`manifest::Manifest`], and reads
 //! their errors as [`Diagnostic`]s. [`Run::batches`] gives results as they are asked for.
 //!
-//! What plugins log goes to the `tracing` crate. The features `cli`, `http` and `nats`, on by default, serve only the
+//! What plugins log goes to the `tracing` crate. The features `cli`, `editor`, `http` and `nats`, on by default, serve only the
 //! binary; a library user can turn them off.
 
 #[cfg(feature = "cli")]

@@ -22,6 +22,9 @@ pub struct Diagnostic {
     pub help: Option<String>,
     /// Where it is, if it is in text.
     pub span: Option<Span>,
+    /// The key that the map at `span` lacks, or for an option the step whose type is there.
+    #[serde(skip)]
+    pub missing_key: Option<String>,
 }
 
 /// The kind of a [`Diagnostic`]. Unlike messages, these stay the same from release to release.
@@ -141,7 +144,7 @@ impl fmt::Debug for Span {
 
 impl Diagnostic {
     pub(crate) fn new(code: Code, message: impl ToString) -> Self {
-        Self { code, message: message.to_string(), help: None, span: None }
+        Self { code, message: message.to_string(), help: None, span: None, missing_key: None }
     }
 
     pub(crate) fn at<'a>(self, span: impl Into<Option<&'a Span>>) -> Self {

@@ -107,6 +107,13 @@ impl FileNames {
         })
     }
 
+    /// A new number for the same file.
+    pub fn another_number(&self, number: u32) -> u32 {
+        let (name, names) = (self.name(number), &mut self.0.lock().names);
+        names.push(name);
+        names.len() as u32 - 1
+    }
+
     pub fn name(&self, number: u32) -> Arc<str> {
         self.0.lock().names.get(number as usize).cloned().unwrap_or_default()
     }

@@ -1,9 +1,11 @@
 //! What plugins log and print, and their crashes, at a bounded length and rate.
 
 use std::borrow::Cow;
+use std::sync::mpsc::Sender;
 use std::time::Instant;
 
 use parking_lot::Mutex;
+use serde::Serialize;
 use unspool_sdk::Level;
 
 use crate::printable::Printable;
@@ -18,9 +20,25 @@ pub fn shortened(message: &[u8]) -> Cow<'_, str> {
     str::from_utf8(kept).map_or_else(|_| String::from_utf8_lossy(kept), Cow::Borrowed)
 }
 
+/// One line of a step's log: what its plugin logged or printed, or that it crashed.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct LogLine {
+    /// The step's id.
+    pub step: String,
+    /// `debug`, `info`, `warn` or `error`.
+    pub level: &'static str,
+    /// With no character escaped.
+    pub message: String,
+}
+
+/// Where lines go, if not to `tracing`.
+pub type LogSink = Option<Sender<LogLine>>;
+
 /// A log of one step, shared by all its instances.
 pub struct StepLog {
     step: String,
+    sink: LogSink,
     budget: Mutex<Budget>,
 }
 
@@ -31,9 +49,10 @@ struct Budget {
 }
 
 impl StepLog {
-    pub fn new(step: &str) -> Self {
+    pub fn new(step: &str, sink: &LogSink) -> Self {
         Self {
             step: step.to_owned(),
+            sink: sink.clone(),
             budget: Mutex::new(Budget { lines: BURST, counted_at: Instant::now(), dropped: 0 }),
         }
     }
@@ -43,25 +62,36 @@ impl StepLog {
         let now = Instant::now();
         budget.lines = BURST.min(budget.lines + (now - budget.counted_at).as_secs_f64() * LINES_PER_SECOND);
         budget.counted_at = now;
-        let step = Printable(&self.step);
         if budget.lines < 1.0 {
             if budget.dropped == 0 {
-                tracing::warn!(
-                    "`{step}` is logging past the limit of {LINES_PER_SECOND} lines a second; the excess is dropped"
-                );
+                self.warn(format!(
+                    "`{}` is logging past the limit of {LINES_PER_SECOND} lines a second; the excess is dropped",
+                    Printable(&self.step)
+                ));
             }
             budget.dropped += 1;
             return;
         }
         budget.lines -= 1.0;
         let message = shortened(message);
-        let message = Printable(&message);
+        let (step, printable) = (Printable(&self.step), Printable(&message));
         match level {
-            Level::Debug => tracing::debug!("{step}: {message}"),
-            Level::Info => tracing::info!("{step}: {message}"),
-            Level::Warn => tracing::warn!("{step}: {message}"),
-            Level::Error => tracing::error!("{step}: {message}"),
+            _ if self.sink.is_some() => self.send(level, message.to_string()),
+            Level::Debug => tracing::debug!("{step}: {printable}"),
+            Level::Info => tracing::info!("{step}: {printable}"),
+            Level::Warn => tracing::warn!("{step}: {printable}"),
+            Level::Error => tracing::error!("{step}: {printable}"),
         }
+    }
+
+    fn warn(&self, message: String) {
+        if self.sink.is_some() { self.send(Level::Warn, message) } else { tracing::warn!("{message}") }
+    }
+
+    fn send(&self, level: Level, message: String) {
+        let level = ["debug", "info", "warn", "error"][level as usize];
+        // No one may be listening any more.
+        self.sink.as_ref().map(|sink| sink.send(LogLine { step: self.step.clone(), level, message }));
     }
 }
 
@@ -69,7 +99,7 @@ impl Drop for StepLog {
     fn drop(&mut self) {
         let dropped = self.budget.get_mut().dropped;
         if dropped > 0 {
-            tracing::warn!("{dropped} log lines of `{}` were dropped", Printable(&self.step));
+            self.warn(format!("{dropped} log lines of `{}` were dropped", Printable(&self.step)));
         }
     }
 }

@@ -12,3 +12,8 @@ impl fmt::Display for Printable<'_> {
         })
     }
 }
+
+/// "1 record", "2 records".
+pub fn counted(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::ops::Range;
 use std::sync::Arc;
 
-use unspool_sdk::Records;
+use unspool_sdk::{Records, Value};
 
 use crate::reason::Reason;
 
@@ -91,6 +91,12 @@ impl RecordBuf {
         let shift = (self.data.len() as u32).wrapping_sub(start as u32);
         self.data.extend_from_slice(&records.data[start..end]);
         self.ends.extend(records.ends[range].iter().map(|end| end.wrapping_add(shift)));
+    }
+
+    pub(crate) fn push(&mut self, record: Value) {
+        self.data.extend_from_slice(record.bytes());
+        self.data.push(b'\n');
+        self.ends.push(self.data.len() as u32);
     }
 
     pub(crate) fn clear(&mut self) {

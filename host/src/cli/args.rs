@@ -84,6 +84,13 @@ impl PluginArgs {
     pub fn apply(&self, loader: Loader) -> Loader {
         self.plugin_dir.iter().fold(loader, Loader::plugin_dir).allow_native(self.allow_native)
     }
+
+    /// The same, for another command line.
+    #[cfg(feature = "editor")]
+    pub fn flags(&self) -> Vec<String> {
+        let folders = self.plugin_dir.iter().map(|folder| format!("--plugin-dir={}", folder.display()));
+        folders.chain(self.allow_native.then(|| "--allow-native".to_owned())).collect()
+    }
 }
 
 #[derive(Args)]

@@ -8,6 +8,7 @@ use super::serve::ServeCommand;
 const EXAMPLES: &str = "\
 Examples:
   unspool inspect orders.jsonl
+  unspool edit orders.jsonl
   unspool run -e 'split-record key=items' orders.jsonl
   unspool run -m pipeline.yaml --dead-letter failed.jsonl -o out.jsonl.gz logs/
   unspool preview -e 'unroll field=Records into=.' trail.json.gz
@@ -47,6 +48,12 @@ pub enum Command {
         after_help = "Examples:\n  unspool inspect export.json.gz\n  unspool inspect -e 'parse-json field=body' logs/"
     )]
     Inspect(InspectArgs),
+    /// Build a pipeline in the browser, by looking at your own data
+    #[cfg(feature = "editor")]
+    #[command(
+        after_help = "Examples:\n  unspool edit orders.jsonl\n  unspool edit -m logs.yaml --plugin-dir plugins logs/"
+    )]
+    Edit(super::edit::EditArgs),
     /// Load and configure a pipeline, and read no data
     #[command(after_help = "Example:\n  unspool check -m pipeline.yaml --print")]
     Check {

@@ -5,16 +5,15 @@ use std::io::{self, Write};
 use serde_json::json;
 
 use super::exit::Exit;
-use super::summary;
 use crate::{Engine, Loader, Pipeline, StepType};
-use unspool_engine::Printable;
+use unspool_engine::{Printable, counted};
 
 pub fn check(pipeline: &Pipeline, print: bool) -> Result<(), Exit> {
     let mut out = io::stdout().lock();
     if print {
         return Ok(out.write_all(pipeline.to_yaml().as_bytes())?);
     }
-    writeln!(out, "ok: {}", summary::counted(pipeline.steps().count() as u64, "step"))?;
+    writeln!(out, "ok: {}", counted(pipeline.steps().count() as u64, "step"))?;
     for (id, kind, comment) in pipeline.steps() {
         writeln!(out, "  {}", heading(id, kind, comment))?;
     }

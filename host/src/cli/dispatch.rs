@@ -33,6 +33,8 @@ fn dispatch(command: Command) -> Result<(), Exit> {
         Command::Check { pipeline, json: true, .. } => describe::check_as_json(&pipeline.loader()?),
         Command::Check { pipeline, print, .. } => describe::check(&pipeline.loader()?.load()?, print),
         Command::Inspect(args) => inspect::inspect(&args),
+        #[cfg(feature = "editor")]
+        Command::Edit(args) => super::edit::edit(args),
         Command::Preview(args) => preview::preview(args),
         Command::Test(args) => snapshots::test(&args),
         Command::Plugin(PluginCommand::List { json, catalog }) => describe::list(&catalog.loader(), json),

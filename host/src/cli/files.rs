@@ -14,7 +14,8 @@ use unspool_engine::Printable;
 use unspool_engine::output::identity;
 
 pub struct InputFiles {
-    pub inputs: Vec<Input<'static>>,
+    /// `-` is standard input.
+    pub paths: Vec<PathBuf>,
     /// Their total size, unless one is a pipe.
     pub size: Option<u64>,
     /// For each regular file, whether it was found in a folder.
@@ -24,17 +25,17 @@ pub struct InputFiles {
 impl InputFiles {
     /// Folders give their files in name order, recursively. Hidden ones are left out, with a word.
     pub fn list(paths: &[PathBuf]) -> Result<Self, Exit> {
-        let mut files = Self { inputs: Vec::new(), size: Some(0), identities: HashMap::new() };
+        let mut files = Self { paths: Vec::new(), size: Some(0), identities: HashMap::new() };
         let (stdin, mut hidden) = ([PathBuf::from("-")], Vec::new());
         for path in if paths.is_empty() { &stdin } else { paths } {
             if *path == stdin[0] {
-                files.add(Input::stdin(), &File::from(io::stdin().as_fd().try_clone_to_owned()?).metadata()?, false);
+                files.add(path, &File::from(io::stdin().as_fd().try_clone_to_owned()?).metadata()?, false);
                 continue;
             }
             let found =
                 fs::metadata(path).map_err(|error| Exit::usage(format!("cannot read {}: {error}", path.display())))?;
             if !found.is_dir() {
-                files.add(Input::path(path), &found, false);
+                files.add(path, &found, false);
                 continue;
             }
             let is_visible = |entry: &walkdir::DirEntry| {
@@ -50,7 +51,7 @@ impl InputFiles {
             {
                 let entry = entry.map_err(Exit::usage)?;
                 if !entry.file_type().is_dir() {
-                    files.add(Input::path(entry.path()), &entry.metadata().map_err(Exit::usage)?, true);
+                    files.add(entry.path(), &entry.metadata().map_err(Exit::usage)?, true);
                 }
             }
         }
@@ -64,8 +65,12 @@ impl InputFiles {
         Ok(files)
     }
 
-    fn add(&mut self, input: Input<'static>, found: &Metadata, is_in_folder: bool) {
-        self.inputs.push(input);
+    pub fn inputs(&self) -> Vec<Input<'static>> {
+        self.paths.iter().map(|path| if path == Path::new("-") { Input::stdin() } else { Input::path(path) }).collect()
+    }
+
+    fn add(&mut self, path: &Path, found: &Metadata, is_in_folder: bool) {
+        self.paths.push(path.to_owned());
         self.size = self.size.filter(|_| found.is_file()).map(|size| size + found.len());
         self.identities.extend(identity(found).map(|file| (file, is_in_folder)));
     }

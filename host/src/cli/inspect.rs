@@ -1,18 +1,19 @@
 //! `unspool inspect`: the paths in some data as a tree, and commands to paste.
 
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anstyle::{AnsiColor, Style};
 use serde_json::json;
-use unspool_engine::Printable;
+use unspool_engine::{Printable, counted};
 
 use super::args::InspectArgs;
 use super::exit::Exit;
 use super::files::InputFiles;
 use super::{logging, summary};
 use crate::Engine;
-use crate::inspect::{FieldSummary, Inspection, Suggestion};
+use crate::inspect::{Inspection, Suggestion, TreeLine, tree};
+use crate::output::OutputFormat;
 
 const MAX_LINES: usize = 300;
 const MAX_NAME_WIDTH: usize = 44;
@@ -23,8 +24,11 @@ const FINDING: Style = AnsiColor::Yellow.on_default();
 
 pub fn inspect(args: &InspectArgs) -> Result<(), Exit> {
     let read = if args.all { u64::MAX } else { args.read };
-    let found =
-        Engine::shared().inspect(&args.pipeline.loader_of_any_length(), InputFiles::list(&args.files)?.inputs, read)?;
+    let found = Engine::shared().inspect(
+        &args.pipeline.loader_of_any_length(),
+        InputFiles::list(&args.files)?.inputs(),
+        read,
+    )?;
     let (commands, mut out) = (Commands::new(&args.files), anstream::stdout().lock());
     if args.json {
         write_json(&mut out, &found, &commands)?;
@@ -72,13 +76,15 @@ fn write_json(out: &mut impl Write, found: &Inspection, commands: &Commands) -> 
 }
 
 fn write_text(out: &mut impl Write, found: &Inspection, commands: &Commands) -> io::Result<()> {
-    writeln!(out, "{HEADING}{}{HEADING:#}", summary::counted(found.outcome.report.written, "record"))?;
+    writeln!(out, "{HEADING}{}{HEADING:#}", counted(found.outcome.report.written, "record"))?;
     limits(found).iter().try_for_each(|limit| writeln!(out, "{FINDING}{limit}{FINDING:#}"))?;
     let lines = tree(&found.fields);
     let shown = &lines[..lines.len().min(MAX_LINES)];
-    let width = |part: fn(&Line) -> &String| shown.iter().map(|line| part(line).chars().count()).max().unwrap_or(0);
-    let (name_width, kinds_width) = (width(|line| &line.name).min(MAX_NAME_WIDTH), width(|line| &line.kinds));
-    for (at, Line { name, kinds, presence, holds, example }) in shown.iter().enumerate() {
+    let name = |line: &TreeLine| format!("{}{}", "  ".repeat(line.indent), Printable(&line.name));
+    let name_width = shown.iter().map(|line| name(line).chars().count()).max().unwrap_or(0).min(MAX_NAME_WIDTH);
+    let kinds_width = shown.iter().map(|line| line.kinds.len()).max().unwrap_or(0);
+    for (at, line @ TreeLine { kinds, presence, holds, example, .. }) in shown.iter().enumerate() {
+        let name = name(line);
         let mut text = format!("{name:name_width$}  {kinds:kinds_width$}  {presence:>4}");
         for (part, style) in [(holds, FINDING), (example, FAINT)] {
             text.extend(part.as_ref().map(|part| format!("  {style}{}{style:#}", Printable(part))));
@@ -102,63 +108,6 @@ fn write_text(out: &mut impl Write, found: &Inspection, commands: &Commands) -> 
     Ok(())
 }
 
-struct Line {
-    name: String,
-    kinds: String,
-    presence: String,
-    holds: Option<String>,
-    example: Option<String>,
-}
-
-/// An array and its items share a line, and so the keys of the items stand directly under it.
-fn tree(fields: &[FieldSummary]) -> Vec<Line> {
-    let (mut lines, mut indents) = (Vec::<Line>::new(), Vec::new());
-    for (at, field) in fields.iter().enumerate() {
-        indents.truncate(field.depth);
-        let indent = indents.last().copied().unwrap_or(0);
-        let follows_its_array = field.name == "[*]"
-            && fields[at - 1].depth + 1 == field.depth
-            && fields[at - 1].kinds.iter().all(|(kind, _)| matches!(*kind, "array" | "null"));
-        match lines.last_mut() {
-            Some(array) if follows_its_array => {
-                array.kinds += &format!(" of {}", kinds(field));
-                array.holds = array.holds.take().or(field.holds.clone());
-                array.example.clone_from(&field.example);
-            }
-            _ if field.depth == 0 && matches!(field.kinds[..], [("object", _)]) && field.holds.is_none() => {}
-            _ => {
-                let name = format!("{}{}", "  ".repeat(indent), Printable(&field.name));
-                let presence = field.presence.map(percentage).unwrap_or_default();
-                lines.push(Line {
-                    name,
-                    kinds: kinds(field),
-                    presence,
-                    holds: field.holds.clone(),
-                    example: field.example.clone(),
-                });
-                indents.push(indent + 1);
-                continue;
-            }
-        }
-        indents.push(indent);
-    }
-    lines
-}
-
-fn kinds(field: &FieldSummary) -> String {
-    let name = |&(kind, _): &(&str, u64)| match field.lengths.filter(|_| kind == "array") {
-        Some([min, max]) if min == max => format!("array[{max}]"),
-        Some([min, max]) => format!("array[{min}..{max}]"),
-        None => kind.to_owned(),
-    };
-    Vec::from_iter(field.kinds.iter().map(name)).join("|")
-}
-
-/// Never rounded to all or to none.
-fn percentage(share: f64) -> String {
-    if share < 0.01 { "<1%".to_owned() } else { format!("{}%", (share * 100.0).floor()) }
-}
-
 /// Makes commands of this one's own arguments.
 struct Commands {
     arguments: Vec<String>,
@@ -180,9 +129,7 @@ impl Commands {
         }
         let name = files.first().and_then(|path| path.file_name()?.to_str()?.split('.').next());
         let stem = name.filter(|stem| stem.starts_with(char::is_alphanumeric)).unwrap_or("rows");
-        // Pasting a command must not replace a file.
-        let mut names = [format!("{stem}.csv")].into_iter().chain((2..).map(|number| format!("{stem}-{number}.csv")));
-        Self { arguments, output: names.find(|name| !Path::new(name).exists()).unwrap_or_default() }
+        Self { arguments, output: OutputFormat::Csv.unused_file_name(stem) }
     }
 
     fn run(&self, suggestion: &Suggestion) -> String {

@@ -5,6 +5,8 @@ mod choice;
 mod command;
 mod describe;
 mod dispatch;
+#[cfg(feature = "editor")]
+mod edit;
 mod exit;
 mod files;
 mod input_args;

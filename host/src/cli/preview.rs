@@ -27,7 +27,7 @@ pub fn preview(args: PreviewArgs) -> Result<(), Exit> {
     let settings = PreviewSettings { read: args.read, samples: args.show, cancel_on: None };
     let Preview { pipeline, outcome: Outcome { report, result }, .. } = Engine::shared().preview(
         &args.pipeline.loader_of_any_length(),
-        InputFiles::list(&args.files)?.inputs,
+        InputFiles::list(&args.files)?.inputs(),
         settings,
     )?;
 

@@ -40,7 +40,7 @@ pub fn run(args: RunArgs) -> Result<(), Exit> {
     if output_plan.format() == OutputFormat::Parquet && output_path.is_none() && io::stdout().is_terminal() {
         return Err(Exit::usage("Parquet is not text; write it to a file with `-o`"));
     }
-    let mut files = InputFiles::list(args.replay.as_ref().map_or(&args.files, std::slice::from_ref))?;
+    let files = InputFiles::list(args.replay.as_ref().map_or(&args.files, std::slice::from_ref))?;
 
     let interruption = Arc::new(Interruption::default());
     let signalled = interruption.clone();
@@ -73,11 +73,7 @@ pub fn run(args: RunArgs) -> Result<(), Exit> {
         letter_path.as_deref().map(|path| open_dead_letters(path, &files, &output, output_path)).transpose()?;
 
     let (read, started) = (AtomicU64::new(0), Instant::now());
-    let mut run = pipeline
-        .run(std::mem::take(&mut files.inputs))
-        .cancel_on(&interruption.is_raised)
-        .progress(&read)
-        .threads(threads);
+    let mut run = pipeline.run(files.inputs()).cancel_on(&interruption.is_raised).progress(&read).threads(threads);
     if args.replay.is_some() {
         run = run.replay();
     }

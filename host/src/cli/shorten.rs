@@ -1,5 +1,6 @@
 //! A large record in few characters, with as much of its structure as fits.
 
+use unspool_engine::counted;
 use unspool_sdk::{Kind, Value};
 
 /// How much is shown of each string, array and object, and how deep.
@@ -59,7 +60,7 @@ fn write(value: Value, detail: Detail, width: usize, text: &mut String) -> Optio
     }
     match parts.count() {
         0 => {}
-        count if shown == 0 => *text += &format!("…{}", super::summary::counted(count as u64, noun)),
+        count if shown == 0 => *text += &format!("…{}", counted(count as u64, noun)),
         count => *text += &format!(",…{count} more"),
     }
     text.push_str(&json[json.len() - 1..]);

@@ -2,8 +2,8 @@
 
 use std::fs;
 use std::io::{self, Write};
-use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::AtomicBool;
 
 use anstyle::AnsiColor;
 use anyhow::{Context, anyhow, bail};
@@ -13,13 +13,9 @@ use walkdir::{DirEntry, WalkDir};
 
 use super::args::TestArgs;
 use super::exit::Exit;
-use crate::{Error, Input, Loader};
-use unspool_engine::Printable;
-
-const PIPELINE: &str = "pipeline.yaml";
-const INPUT: &str = "input.jsonl";
-const EXPECTED: &str = "expected.jsonl";
-const EXPECTED_ERRORS: &str = "expected-errors.jsonl";
+use crate::Loader;
+use unspool_engine::snapshot::{EXPECTED, EXPECTED_ERRORS, INPUT, PIPELINE, Snapshot, is_never_searched};
+use unspool_engine::{Printable, counted};
 
 const MAX_DIFF_LINES: usize = 60;
 
@@ -56,9 +52,7 @@ pub fn test(args: &TestArgs) -> Result<(), Exit> {
 /// A folder with any of a case's data files is a case, so that one with a file missing fails.
 fn find_cases(dir: &Path) -> anyhow::Result<Vec<PathBuf>> {
     let is_searched = |entry: &DirEntry| {
-        let name = entry.file_name().to_string_lossy();
-        entry.depth() == 0
-            || entry.file_type().is_dir() && !name.starts_with('.') && !matches!(&*name, "target" | "node_modules")
+        entry.depth() == 0 || entry.file_type().is_dir() && !is_never_searched(&entry.file_name().to_string_lossy())
     };
     let has = |folder: &Path, name: &str| folder.join(name).exists();
     let mut cases = Vec::new();
@@ -75,19 +69,9 @@ fn find_cases(dir: &Path) -> anyhow::Result<Vec<PathBuf>> {
 }
 
 fn run_case(case: &Path, args: &TestArgs) -> anyhow::Result<&'static str> {
-    let pipeline =
-        args.plugins.apply(Loader::from_file(case.join(PIPELINE))).deterministic().with_dead_letters().load()?;
     let input = fs::read(case.join(INPUT)).with_context(|| format!("cannot read {INPUT}"))?;
-    let (mut output, mut errors) = (Vec::new(), Vec::new());
-    let run = pipeline
-        .run([Input::bytes(INPUT, &input)])
-        .threads(NonZeroUsize::MIN)
-        .without_path_check()
-        .dead_letters(&mut errors);
-    match run.write_to(&mut output).result {
-        Err(Error::Stopped(failure)) => writeln!(errors, "{}", serde_json::to_string(&failure)?)?,
-        other => other?,
-    }
+    let loader = args.plugins.apply(Loader::from_file(case.join(PIPELINE)));
+    let Snapshot { output, errors, .. } = Snapshot::take(loader, &input, &AtomicBool::new(false))?;
 
     let mut differences = String::new();
     for (name, actual) in [(EXPECTED, String::from_utf8(output)?), (EXPECTED_ERRORS, String::from_utf8(errors)?)] {
@@ -120,7 +104,7 @@ fn compacted(text: &str) -> String {
 
 fn diff(name: &str, expected: &str, actual: &str) -> String {
     let changes = TextDiff::configure().timeout(std::time::Duration::from_secs(2)).diff_lines(expected, actual);
-    let counts = |text: &str| super::summary::counted(text.lines().count() as u64, "record");
+    let counts = |text: &str| counted(text.lines().count() as u64, "record");
     let (before, after) = (format!("{name}, {}", counts(expected)), format!("now, {}", counts(actual)));
     let unified = changes.unified_diff().context_radius(2).header(&before, &after).to_string();
     let coloured = |line: &str| {

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use crate::{Error, Reasons, Report, StepReport};
-use unspool_engine::Printable;
+use unspool_engine::{Printable, counted};
 
 const REASONS_SHOWN: usize = 3;
 
@@ -64,10 +64,6 @@ fn listed(reasons: &Reasons, what: &str) -> String {
     let rest: u64 = ranked.iter().skip(REASONS_SHOWN).map(|(_, count)| count).sum();
     shown.extend((rest > 0).then(|| format!("{rest} more")));
     format!("{} {what} ({})", reasons.total(), shown.join(" | "))
-}
-
-pub fn counted(count: u64, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 /// The report as one line. After a stop the counts of steps may include records that were never written.

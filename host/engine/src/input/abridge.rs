@@ -12,6 +12,9 @@ const MANY_KEYS: usize = 4096;
 /// Past this size, everything that is still open is cut.
 const MAX_WHOLE: usize = 8 << 20;
 
+/// How much of a value is read by one who may give up.
+const LONG: usize = 16 << 20;
+
 #[derive(Default)]
 pub struct Abridger {
     open: Vec<Container>,
@@ -20,6 +23,7 @@ pub struct Abridger {
     string: Option<OpenString>,
     /// How much it has written, less spaces.
     len: usize,
+    read: usize,
     pub is_done: bool,
 }
 
@@ -39,6 +43,7 @@ struct OpenString {
 impl Abridger {
     /// Takes the next text of the value. Whatever follows its end is appended as it is.
     pub fn feed(&mut self, text: &[u8], out: &mut Vec<u8>) {
+        self.read += text.len();
         for (at, &byte) in text.iter().enumerate() {
             if self.is_done {
                 return out.extend_from_slice(&text[at..]);
@@ -51,6 +56,19 @@ impl Abridger {
                 self.len += 1;
             }
         }
+    }
+
+    /// Closes all that is open, if much has been read and it is in the middle of a part that is being cut.
+    pub fn give_up_if_long(&mut self, out: &mut Vec<u8>) -> bool {
+        let is_in_cut_string = self.skipped_depth == 0 && self.string.as_ref().is_some_and(|string| string.is_cut);
+        let gives_up = !self.is_done && self.read > LONG && (self.skipped_depth > 0 || is_in_cut_string);
+        if gives_up {
+            out.extend(is_in_cut_string.then_some(b'"'));
+            out.extend(self.open.iter().rev().map(|container| if container.is_array { b']' } else { b'}' }));
+            out.push(b'\n');
+            self.is_done = true;
+        }
+        gives_up
     }
 
     #[inline(always)]

@@ -37,6 +37,15 @@ pub struct ReadContext<'a> {
 pub struct InputSurvey {
     pub has_abridged: AtomicBool,
     pub has_split_a_document: AtomicBool,
+    /// Whether it ends a very long value early. The run must then end with that record, as the rest would be misread.
+    pub(super) may_give_up: bool,
+    pub has_given_up: AtomicBool,
+}
+
+impl InputSurvey {
+    pub fn brief() -> Self {
+        Self { may_give_up: true, ..Self::default() }
+    }
 }
 
 /// The records of one chunk.

@@ -100,6 +100,11 @@ impl Parser {
             Some(abridger) => abridger.feed(new, &mut self.held),
             None => self.held.extend_from_slice(new),
         }
+        if let Some(survey) = context.survey.filter(|survey| survey.may_give_up)
+            && self.abridger.as_mut().is_some_and(|abridger| abridger.give_up_if_long(&mut self.held))
+        {
+            survey.has_given_up.store(true, Relaxed);
+        }
         self.abridger.take_if(|abridger| abridger.is_done);
         self.abridger.is_none()
     }

@@ -1,10 +1,11 @@
 //! The paths of a shape, as a list to show.
 
 use serde::Serialize;
-use unspool_sdk::{Kind, Pattern, Segment, Selector};
+use unspool_sdk::{Kind, Selector};
 
 use super::facts::Observed;
 use super::folding::is_tree;
+use super::offers::{Offer, Place, key, offers, spell};
 use super::patterns::{column_names, pairs, parallel_lists};
 
 /// The values at one path.
@@ -28,6 +29,9 @@ pub struct FieldSummary {
     pub example: Option<String>,
     /// What it seems to hold, such as `key/value list`.
     pub holds: Option<String>,
+    /// What can be done with it, the likeliest first.
+    #[serde(skip)]
+    pub offers: Vec<Offer>,
 }
 
 fn as_object<S: serde::Serializer>(kinds: &[(&str, u64)], serializer: S) -> Result<S::Ok, S::Error> {
@@ -44,15 +48,15 @@ const KINDS: [(Kind, &str); 6] = [
 ];
 
 /// Parents come before their children, and keys in the order first seen.
-pub fn list(root: &Observed) -> Vec<FieldSummary> {
+pub fn list(root: &Observed, may_stream: bool) -> Vec<FieldSummary> {
     let mut fields = Vec::new();
-    add(root, &[], None, None, &mut fields);
+    add(root, Place { root, path: &[], member: None, may_stream }, None, None, &mut fields);
     fields
 }
 
 fn add(
     field: &Observed,
-    path: &[Selector],
+    place @ Place { path, .. }: Place,
     presence: Option<f64>,
     holds: Option<String>,
     fields: &mut Vec<FieldSummary>,
@@ -60,7 +64,6 @@ fn add(
     if field.total() == 0 {
         return;
     }
-    let spell = |path: &[Selector]| Pattern::from_iter(path.iter().cloned()).to_string();
     let mut kinds: Vec<_> =
         KINDS.iter().map(|&(kind, name)| (name, field.count(kind))).filter(|&(_, count)| count > 0).collect();
     kinds.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
@@ -73,6 +76,7 @@ fn add(
         lengths: field.detail.lengths.map(|lengths| [lengths.min, lengths.max]),
         example: field.detail.example.clone(),
         holds: holds.or_else(|| contents(field)),
+        offers: offers(field, place),
     });
     let (inner, parallel) = (|last| [path, &[last]].concat(), parallel_lists(field));
     for (name, member) in field.members.iter() {
@@ -82,10 +86,13 @@ fn add(
             names => names.map(|(names, _)| format!("rows, with their names in `{names}`")),
         };
         let presence = (member.total() as f64 / field.count(Kind::Object) as f64).min(1.0);
-        add(member, &inner(Selector::One(Segment::of_key(name))), Some(presence), holds, fields);
+        let place = Place { path: &inner(key(name)), member: Some((field, name)), ..place };
+        add(member, place, Some(presence), holds, fields);
     }
-    field.any_member.iter().for_each(|member| add(member, &inner(Selector::EveryMember), None, None, fields));
-    field.items.iter().for_each(|item| add(item, &inner(Selector::EveryItem), None, None, fields));
+    for (selector, every) in [(Selector::EveryMember, &field.any_member), (Selector::EveryItem, &field.items)] {
+        let place = Place { path: &inner(selector), member: None, ..place };
+        every.iter().for_each(|every| add(every, place, None, None, fields));
+    }
 }
 
 fn contents(field: &Observed) -> Option<String> {

@@ -4,12 +4,16 @@ mod encoding;
 mod facts;
 mod fields;
 mod folding;
+mod offers;
 mod patterns;
 mod sources;
 mod steps;
 mod suggestions;
 mod survey;
+mod tree;
 
 pub use fields::FieldSummary;
+pub use offers::Offer;
 pub use suggestions::Suggestion;
 pub use survey::Inspection;
+pub use tree::{TreeLine, tree};

@@ -8,7 +8,7 @@ use super::facts::Observed;
 use super::folding::elements;
 use super::patterns::pairs;
 use super::sources::{Keys, Level, Rows, Source, ranked};
-use super::steps::{inline, path};
+use super::steps::{decode, free_name, inline, path, pivot, to_object, unroll_tree, without_unset};
 
 /// The bytes of a collection that is not worth copying to every row.
 const LARGE: u64 = 2048;
@@ -27,6 +27,9 @@ pub struct Suggestion {
     pub keep: Vec<String>,
     /// Steps to add, each as `-e` takes it.
     pub steps: Vec<String>,
+    /// The same steps, as a manifest has them.
+    #[serde(skip)]
+    pub step_values: Vec<Json>,
     /// Whether the steps uncover JSON that has not been looked into, so that inspecting again would say more.
     pub uncovers_json: bool,
 }
@@ -145,15 +148,7 @@ impl<'a> Builder<'a> {
 
     fn pairs_to_objects(&mut self, object: &'a Observed, prefix: &[&'a str]) {
         each_field(object, &mut prefix.to_vec(), &mut |keys, field| {
-            let Some(pairs) = pairs(field) else { return };
-            let value = if pairs.is_wrapped { format!("{}.*", pairs.value) } else { pairs.value.to_owned() };
-            self.add(json!({
-                "type": "to-object",
-                "field": path(keys),
-                "key": (pairs.key != "key").then_some(pairs.key),
-                "value": (value != "value").then_some(value),
-                "on_duplicate": field.detail.repeats_keys.then_some("list"),
-            }));
+            to_object(&path(keys), field).into_iter().for_each(|step| self.add(step));
         });
     }
 
@@ -166,11 +161,7 @@ impl<'a> Builder<'a> {
             Rows::Entries(keys) => {
                 self.remove_others(row, &prefix, |other| keys.starts_with(other));
                 let object = keys.iter().try_fold(row, |object, key| object.members.get(key));
-                let on_error =
-                    object.is_some_and(|object| object.count(Kind::Object) < object.total()).then_some("pass");
-                let (field, name) = (at(keys), free_name("key", self.record));
-                let into = (field == ".").then_some("value");
-                self.add(json!({ "type": "pivoter", "field": field, "name_field": name, "into": into, "remove_field": into.map(|_| true), "on_missing": "pass", "on_error": on_error }));
+                self.add(pivot(&at(keys), object, &free_name("key", self.record)));
                 format!("One row per key of `{}`", path(keys))
             }
             Rows::Parallel(keys, names) => {
@@ -191,21 +182,11 @@ impl<'a> Builder<'a> {
                 format!("One row per {place}, with its columns named")
             }
             Rows::Tree { children, node, is_keyed } => {
-                let name = ["name", "title", "label", "id"].into_iter().find(|name| node.members.get(name).is_some());
-                let free = |wanted| free_name(wanted, node);
-                self.add(json!({ "type": "tree-unroll", "children": path(&[children]), "depth_field": free("depth"), "name": name, "path_field": (name.is_some() || *is_keyed).then(|| free("path")) }));
+                self.add(unroll_tree(children, node, *is_keyed));
                 format!("One row per node of the tree in `{}`", path(&[children]))
             }
             Rows::Encoded(keys, encoding, is_every) => {
-                let on_error = (!is_every).then_some("pass");
-                if !encoding.layers.is_empty() {
-                    self.add(
-                        json!({ "type": "decode", "field": at(keys), "from": encoding.layers, "on_error": on_error }),
-                    );
-                }
-                if encoding.is_json {
-                    self.add(json!({ "type": "parse-json", "field": at(keys), "on_error": on_error }));
-                }
+                decode(&at(keys), *encoding, *is_every).for_each(|step| self.add(step));
                 self.suggestion.uncovers_json = encoding.is_json;
                 format!("One row per {place}, with `{}` decoded", path(keys))
             }
@@ -215,13 +196,10 @@ impl<'a> Builder<'a> {
     }
 
     fn add(&mut self, step: Json) {
-        self.suggestion.steps.push(inline(step));
+        let step = without_unset(step);
+        self.suggestion.steps.push(inline(&step));
+        self.suggestion.step_values.push(step);
     }
-}
-
-fn free_name(wanted: &str, object: &Observed) -> String {
-    let mut names = (0..).map(|count| format!("{}{wanted}", "_".repeat(count)));
-    names.find(|name| object.members.get(name).is_none()).unwrap_or_default()
 }
 
 fn wildcard_path(levels: &[Level]) -> String {

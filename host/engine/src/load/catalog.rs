@@ -7,6 +7,7 @@ use serde_json::Value as Json;
 
 use super::dependencies::Dependencies;
 use super::loader::Loader;
+use super::step_type::StepType;
 use crate::diagnostic::{Code, Diagnostic, Errors};
 use crate::limits::Limits;
 use crate::manifest::keys::properties;
@@ -85,6 +86,11 @@ impl<'a> Catalog<'a> {
         self.known.iter().map(|(name, _)| name.as_str())
     }
 
+    /// The file that a step of this type would load, without loading it.
+    pub fn file_of(&mut self, kind: &str) -> Option<PathBuf> {
+        self.locate(&kind.to_owned().into()).ok()?.1.path().map(Path::to_owned)
+    }
+
     /// The name that a step of this type goes by, without loading anything.
     pub fn name_of(&self, written: &str) -> String {
         self.names().find(|name| same_name(name, written)).map_or_else(|| stem(Path::new(written)), str::to_owned)
@@ -100,12 +106,17 @@ impl<'a> Catalog<'a> {
             (_, Some(plugin)) => return location.check_pin(&plugin.sha256).map(|()| Kind::Plugin(plugin.clone())),
             (Location::Builtin(bytes), None) => Binary::builtin(bytes),
             (Location::File { path, .. }, None) => {
+                if self.loader.only_plugins.as_ref().is_some_and(|allowed| !allowed.contains(path)) {
+                    let message = format!("{} is not one of the plugins that were given at the start", path.display());
+                    let help = "name it in the manifest's file, or its folder with `--plugin-dir`, and start again";
+                    return Err(kind.error(Code::BadPlugin, message).help(help));
+                }
                 self.dependencies.note(path);
                 Binary::read(path).map_err(|cause| kind.error(Code::Io, cause))?
             }
         };
         location.check_pin(&binary.sha256)?;
-        let plugin = Plugin::load(&name, binary, self.compiler, limits, self.loader.permissions);
+        let plugin = Plugin::load(&name, binary, self.compiler, limits, self.loader.permissions, &self.loader.log);
         let plugin = Arc::new(plugin.map_err(|cause| kind.error(Code::BadPlugin, cause))?);
         if let Some((option, _)) = properties(&plugin.schema)
             .find(|(option, _)| properties(&SCHEMA["settings"]).any(|(setting, _)| same_name(option, setting)))
@@ -122,7 +133,7 @@ impl<'a> Catalog<'a> {
         let matches: Vec<_> = self.known.iter().filter(|(name, _)| same_name(name, written)).cloned().collect();
         match matches.as_slice() {
             [only] => Ok(only.clone()),
-            [] if is_path(written) => {
+            [] if StepType::is_path(written) => {
                 Ok((stem(Path::new(written)), Location::File { path: self.loader.base.join(written), pin: None }))
             }
             [] => {
@@ -177,10 +188,6 @@ impl Location {
             _ => Ok(()),
         }
     }
-}
-
-fn is_path(written: &str) -> bool {
-    written.contains('/') || [".wasm", ".so", ".dylib"].iter().any(|end| written.ends_with(end))
 }
 
 fn stem(path: &Path) -> String {

@@ -3,11 +3,12 @@
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-#[derive(Clone, Default, PartialEq)]
+/// Some files, each as it stood when it was noted. Two are equal if none has changed.
+#[derive(Clone, Default, PartialEq, Hash)]
 pub struct Dependencies(Vec<(PathBuf, Option<Version>)>);
 
 /// Taken through symbolic links, so it changes on a write, a rename over the file, or a swapped link.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Hash)]
 struct Version {
     identity: (u64, u64),
     size: u64,
@@ -15,6 +16,7 @@ struct Version {
 }
 
 impl Dependencies {
+    /// Adds a file, which need not exist.
     pub fn note(&mut self, path: &Path) {
         let version = std::fs::metadata(path).ok().map(|found| Version {
             identity: (found.dev(), found.ino()),
@@ -25,13 +27,13 @@ impl Dependencies {
     }
 
     /// The same files as they stand now.
-    pub fn now(&self) -> Self {
+    pub(crate) fn now(&self) -> Self {
         let mut now = Self::default();
         self.paths().for_each(|path| now.note(path));
         now
     }
 
-    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+    pub(crate) fn paths(&self) -> impl Iterator<Item = &Path> {
         self.0.iter().map(|(path, _)| path.as_path())
     }
 }

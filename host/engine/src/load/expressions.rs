@@ -59,5 +59,5 @@ fn locate(BadExpression { message, help, offset }: BadExpression, source: &Spann
         let at = span.range.start + span.text().find(&source.value)? + offset?;
         Some(span.with_range(at..at))
     });
-    Diagnostic { code: Code::BadExpression, message, help, span: narrowed.or(source.span.clone()) }
+    Diagnostic { help, span: narrowed.or(source.span.clone()), ..Diagnostic::new(Code::BadExpression, message) }
 }

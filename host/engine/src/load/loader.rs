@@ -1,20 +1,16 @@
 //! What to load: a manifest, and the caller's settings.
 
 use std::fs::File;
-use std::io::Read;
-use std::path::{Path, PathBuf};
-
-use bytesize::ByteSize;
-use encoding_rs_io::DecodeReaderBytesBuilder;
+use std::path::PathBuf;
+use std::sync::mpsc::Sender;
 
 use super::dependencies::Dependencies;
 use crate::diagnostic::{Code, Diagnostic, Errors};
+use crate::log::{LogLine, LogSink};
 use crate::manifest::read::{self, Needs};
-use crate::manifest::{Manifest, inline};
+use crate::manifest::{Manifest, inline, read_text};
 use crate::plugin::Permissions;
 use crate::{InputSettings, OnError};
-
-const MAX_MANIFEST_SIZE: ByteSize = ByteSize::mib(1);
 
 /// Says where a pipeline's manifest and plugins are, and what overrides the manifest.
 #[derive(Clone, Debug, Default)]
@@ -30,6 +26,9 @@ pub struct Loader {
     pub(super) on_error: Option<OnError>,
     pub(super) dead_letter: Option<PathBuf>,
     pub(super) takes_dead_letters: bool,
+    pub(super) log: LogSink,
+    /// The only plugin files that may be read, if there is such a list.
+    pub(super) only_plugins: Option<Vec<PathBuf>>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -54,12 +53,21 @@ impl Loader {
 
     /// A manifest given as YAML or JSON. Paths in it are relative to the current directory.
     pub fn from_text(manifest: &str) -> Self {
-        Self { manifest: ManifestSource::Text(manifest.to_owned()), ..Self::default() }
+        Self::default().with_text(manifest)
     }
 
     /// A manifest that a program has built or changed. Paths in it are relative to the current directory.
     pub fn from_manifest(manifest: Manifest) -> Self {
-        Self { manifest: ManifestSource::Built(Box::new(manifest)), ..Self::default() }
+        Self::default().with_manifest(manifest)
+    }
+
+    pub(crate) fn with_manifest(self, manifest: Manifest) -> Self {
+        Self { manifest: ManifestSource::Built(Box::new(manifest)), ..self }
+    }
+
+    /// The same settings and folder, for a manifest given as text.
+    pub fn with_text(self, manifest: &str) -> Self {
+        Self { manifest: ManifestSource::Text(manifest.to_owned()), ..self }
     }
 
     /// Makes the paths in the manifest relative to `folder`.
@@ -113,6 +121,16 @@ impl Loader {
         Self { takes_dead_letters: true, ..self }
     }
 
+    /// Sends what plugins log, and their crashes, to `sink` and not to `tracing`.
+    pub fn log_to(self, sink: Sender<LogLine>) -> Self {
+        Self { log: Some(sink), ..self }
+    }
+
+    /// Refuses, unread, any plugin file but these, which are as [`plugin_files`](Self::plugin_files) gives them.
+    pub fn only_plugins(self, files: Vec<PathBuf>) -> Self {
+        Self { only_plugins: Some(files), ..self }
+    }
+
     /// The manifest, with the steps that follow it.
     pub(super) fn read(
         &self,
@@ -129,7 +147,7 @@ impl Loader {
                 dependencies.note(path);
                 let name = path.display().to_string();
                 let unreadable = |error| Diagnostic::new(Code::Io, format!("cannot read the manifest {name}: {error}"));
-                read::manifest(&name, &read_text(path).map_err(unreadable)?, needs, errors)?
+                read::manifest(&name, &File::open(path).and_then(read_text).map_err(unreadable)?, needs, errors)?
             }
         };
         for step in self.inline_steps.iter().filter(|_| needs != Needs::Plugins) {
@@ -138,18 +156,4 @@ impl Loader {
         }
         Ok(manifest)
     }
-}
-
-fn read_text(path: &Path) -> std::io::Result<String> {
-    let (mut text, limit) = (String::new(), MAX_MANIFEST_SIZE.as_u64());
-    DecodeReaderBytesBuilder::new()
-        .utf8_passthru(true)
-        .strip_bom(true)
-        .build(File::open(path)?)
-        .take(limit + 1)
-        .read_to_string(&mut text)?;
-    if text.len() as u64 > limit {
-        return Err(std::io::Error::other(format!("it is larger than {MAX_MANIFEST_SIZE}; is it the input?")));
-    }
-    Ok(text)
 }

@@ -5,6 +5,7 @@
 mod catalog;
 mod dependencies;
 mod expressions;
+pub mod form;
 mod ids;
 mod layout;
 mod loader;

@@ -1,5 +1,8 @@
 //! Takes a [`Loader`] through the passes.
 
+use std::path::PathBuf;
+
+use indexmap::IndexSet;
 use sha2::{Digest, Sha256};
 
 use super::catalog::{Catalog, Kind};
@@ -13,7 +16,7 @@ use crate::diagnostic::{Code, Diagnostic, Errors, LoadError};
 use crate::failure::OnError;
 use crate::limits::{DEFAULT_RECORD_SIZE, Limits};
 use crate::manifest::read::Needs;
-use crate::manifest::{Manifest, Spanned};
+use crate::manifest::{Manifest, Spanned, StepConfig};
 use crate::pipeline::{Plan, PluginUse};
 use crate::plugin::Compiler;
 use crate::replay::LetterMetadata;
@@ -42,7 +45,8 @@ pub fn plan(loader: &Loader, compiler: &Compiler, dependencies: &mut Dependencie
     let mut steps = resolver.resolve(std::mem::take(&mut manifest.steps), inherited);
     ids::assign(&mut steps, &mut errors);
     let placed = layout::place(&steps);
-    let stages: Vec<_> = placed.iter().filter_map(|step| stages::build(step, on_error, &mut errors)).collect();
+    let stages: Vec<_> =
+        placed.iter().filter_map(|step| stages::build(step, on_error, &loader.log, &mut errors)).collect();
     errors.finish(())?;
 
     let mut entries = ids::entries(&placed);
@@ -82,6 +86,27 @@ pub fn step_types(loader: &Loader, compiler: &Compiler) -> Result<Vec<Result<Ste
 
 pub fn step_type(loader: &Loader, compiler: &Compiler, name: &str) -> Result<StepType, LoadError> {
     Ok(with_catalog(loader, compiler, |catalog| describe(catalog, name))??)
+}
+
+impl Loader {
+    /// Each name for a plugin file, with that file: those in the plugin directories, those that the manifest declares, and
+    /// the paths that its steps give as their types, disabled or not. No plugin is read, and errors are passed over.
+    pub fn plugin_files(&self) -> Vec<(String, PathBuf)> {
+        fn add_types(steps: &[StepConfig], names: &mut Vec<String>) {
+            for step in steps {
+                names.push(step.kind.value.clone());
+                [&step.then, &step.otherwise].into_iter().for_each(|branch| add_types(branch, names));
+            }
+        }
+        let (mut errors, mut dependencies, compiler) =
+            (Errors::default(), Dependencies::default(), Compiler::default());
+        let manifest = self.read(Needs::Settings, &mut dependencies, &mut errors).unwrap_or_default();
+        let mut catalog = Catalog::new(self, &manifest.plugins, &compiler, &mut dependencies, &mut errors);
+        let mut names: Vec<_> = catalog.names().map(str::to_owned).collect();
+        add_types(&manifest.steps, &mut names);
+        let names = IndexSet::<_>::from_iter(names).into_iter();
+        names.filter_map(|name| catalog.file_of(&name).map(|file| (name, file))).collect()
+    }
 }
 
 fn with_catalog<T>(loader: &Loader, compiler: &Compiler, ask: impl FnOnce(&mut Catalog) -> T) -> Result<T, LoadError> {

@@ -8,23 +8,25 @@ use super::resolve::Resolved;
 use crate::diagnostic::{Code, Diagnostic, Errors};
 use crate::expression::set_step;
 use crate::failure::OnError;
-use crate::log::StepLog;
+use crate::log::{LogSink, StepLog};
 use crate::manifest::keys::peek;
 use crate::manifest::{options, read};
 use crate::pipeline::{Guard, Otherwise, StagePlan, Test};
 use crate::plugin::Plugin;
 use crate::reason::Reason;
 use crate::step::StepFactory;
+use crate::trace::Route;
 
 /// `None` if the step is disabled, or has an error.
-pub fn build(placed: &Placed, pipeline_on_error: OnError, errors: &mut Errors) -> Option<StagePlan> {
+pub fn build(placed: &Placed, pipeline_on_error: OnError, log: &LogSink, errors: &mut Errors) -> Option<StagePlan> {
     let step @ Resolved { config, inherited, .. } = placed.step;
     let id = config.id.as_ref().filter(|_| !config.disabled)?.value.as_str();
     let mut stage = StagePlan {
-        crashes: StepLog::new(id),
+        crashes: StepLog::new(id, log),
         id: id.into(),
         kind: step.type_name.clone(),
         comment: config.comment.clone(),
+        span: config.span.clone(),
         guards: guards(placed, pipeline_on_error, errors),
         step: None,
         is_stateful: false,
@@ -43,10 +45,14 @@ pub fn build(placed: &Placed, pipeline_on_error: OnError, errors: &mut Errors) -
     let kind = step.kind.as_ref()?;
     match kind {
         Kind::Host("drop", _) => {
-            stage.guards.push(Guard { test: Test::IsNotTrue(test()?), otherwise: Otherwise::Skip("dropped") });
+            stage
+                .guards
+                .push(Guard { test: Test::IsNotTrue(test()?), otherwise: Otherwise::Skip(Reason::new("dropped")) });
         }
         Kind::Host("if", _) => {
-            stage.guards.push(Guard { test: Test::IsTrue(test()?), otherwise: Otherwise::GoTo(otherwise) });
+            stage
+                .guards
+                .push(Guard { test: Test::IsTrue(test()?), otherwise: Otherwise::GoTo(otherwise, Route::Else) });
             stage.next = then;
         }
         _ => {}
@@ -79,8 +85,9 @@ fn guards(placed: &Placed, pipeline_on_error: OnError, errors: &mut Errors) -> V
     let mut is_true = |source, otherwise| {
         Some(Guard { test: Test::IsTrue(errors.take(condition(source, inherited.limits))?), otherwise })
     };
-    let mut guards =
-        Vec::from_iter(config.filter.as_ref().and_then(|filter| is_true(filter, Otherwise::GoTo(placed.exit))));
+    let mut guards = Vec::from_iter(
+        config.filter.as_ref().and_then(|filter| is_true(filter, Otherwise::GoTo(placed.exit, Route::Past))),
+    );
     guards.extend(config.required_fields.iter().map(|path| {
         let reason = Reason::new(format!("the required field `{path}` is missing or null"));
         Guard { test: Test::Has(path.clone()), otherwise: Otherwise::Fail(pipeline_on_error, reason) }

@@ -57,15 +57,15 @@ impl Property {
                 Json::Null => String::new(),
                 default => default.to_string(),
             },
-            meaning: property["description"]
-                .as_str()
-                .unwrap_or_default()
-                .split_whitespace()
-                .collect::<Vec<_>>()
-                .join(" "),
+            meaning: meaning(property),
         };
         properties(schema).map(property).collect()
     }
+}
+
+/// A property's description, on one line.
+pub fn meaning(property: &Json) -> String {
+    Vec::from_iter(property["description"].as_str().unwrap_or_default().split_whitespace()).join(" ")
 }
 
 impl StepType {
@@ -83,6 +83,11 @@ impl StepType {
             every_record: plugin.description.every_record,
             schema: plugin.schema.clone(),
         }
+    }
+
+    /// Whether a step's `type`, if it is no known name, is taken for a plugin's file.
+    pub fn is_path(written: &str) -> bool {
+        written.contains('/') || [".wasm", ".so", ".dylib"].iter().any(|end| written.ends_with(end))
     }
 
     /// Its options.

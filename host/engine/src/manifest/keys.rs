@@ -57,7 +57,8 @@ impl<'a> Keys<'a> {
         {
             // `value: null` is an expression, and means it.
             if !keys.entry(name).is_some_and(|entry| !entry.value.is_null() || entry.schema["format"] == "cel") {
-                errors.add(map.error(Code::Missing, format!("{owner} needs `{name}`")));
+                let error = map.error(Code::Missing, format!("{owner} needs `{name}`"));
+                errors.add(Diagnostic { missing_key: Some(name.to_owned()), ..error });
             }
         }
         keys

@@ -3,6 +3,7 @@
 //! [`Manifest::parse`] reads one, and keeps where each part was written. It can then be changed, printed, or given to
 //! [`Loader::from_manifest`](crate::Loader::from_manifest).
 
+pub mod document;
 pub(crate) mod inline;
 pub(crate) mod keys;
 mod model;
@@ -12,7 +13,9 @@ mod print;
 pub(crate) mod read;
 pub(crate) mod schema;
 mod table_function;
+mod text;
 pub(crate) mod yaml;
 
 pub use model::{LimitSettings, Manifest, PluginDeclaration, Spanned, StepConfig};
 pub use node::Node;
+pub use text::read_text;

@@ -151,7 +151,7 @@ impl fmt::Display for Node {
             Content::Scalar(text, Style::Plain | Style::Inline) if keyword(text).is_some() || is_number(text) => {
                 f.write_str(text)
             }
-            Content::Scalar(text, _) => Json::from(text.as_str()).fmt(f),
+            Content::Scalar(text, _) => f.write_str(&double_quoted(text)),
             Content::List(items) => write!(f, "[{}]", Vec::from_iter(items.iter().map(Self::to_string)).join(",")),
             Content::Map(entries) => {
                 let entry = |(key, value): &(Self, Self)| {
@@ -167,6 +167,16 @@ impl fmt::Debug for Node {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "{self}")
     }
+}
+
+/// As JSON, and with escapes for the characters that only YAML forbids.
+pub fn double_quoted(text: &str) -> String {
+    let escaped =
+        |character: char| match character.is_control() || matches!(character, '\u{feff}' | '\u{fffe}' | '\u{ffff}') {
+            true => format!("\\u{:04x}", u32::from(character)),
+            false => character.to_string(),
+        };
+    Json::from(text).to_string().chars().map(escaped).collect()
 }
 
 /// Whether it is a number as JSON spells one.

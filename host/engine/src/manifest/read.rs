@@ -35,6 +35,12 @@ impl Manifest {
         let manifest = manifest(name, text, Needs::Steps, &mut errors)?;
         errors.finish(manifest)
     }
+
+    /// Reads only what says how to read the input, and passes over any error that is not in the YAML itself.
+    pub fn parse_input(text: &str) -> Result<Self, LoadError> {
+        let Self { input, record_size, .. } = manifest("manifest", text, Needs::Settings, &mut Errors::default())?;
+        Ok(Self { input, record_size, ..Self::default() })
+    }
 }
 
 /// Fails only if the text is no manifest at all.
@@ -77,9 +83,13 @@ fn full_form(name: &str, text: &str) -> Result<Node, Diagnostic> {
     let root = yaml::parse(&Span::whole(name, text))?.ok_or_else(empty)?;
     match &root.content {
         Content::Scalar(..) => Err(root.unexpected("a manifest: a map with `steps`, a list of steps, or one step")),
-        Content::Map(_) if peek(&root, &["type", "function"]).is_none() => Ok(root),
-        _ => Ok(root.with(Content::Map(vec![(root.with_text("steps"), root.clone())]))),
+        _ if is_only_steps(&root) => Ok(root.with(Content::Map(vec![(root.with_text("steps"), root.clone())]))),
+        _ => Ok(root),
     }
+}
+
+pub fn is_only_steps(root: &Node) -> bool {
+    matches!(root.content, Content::List(_)) || peek(root, &["type", "function"]).is_some()
 }
 
 /// Reads the values of one map. Each method gives nothing for a key that is absent, null or wrong.

@@ -43,6 +43,7 @@ struct Builder<'a> {
 
 struct Collection {
     span: Span,
+    is_map: bool,
     anchor: usize,
     children: Vec<Node>,
     weight: usize,
@@ -78,8 +79,8 @@ impl Builder<'_> {
         let span = self.locate(marks);
         let is_token =
             matches!(event, Event::Scalar { .. } | Event::Alias { .. }) || span.text().starts_with([']', '}']);
-        if is_token && !span.text().trim_end().is_empty() {
-            let len = if span.text().starts_with([']', '}']) { 1 } else { span.text().trim_end().len() };
+        if is_token && !span.text().trim_ascii_end().is_empty() {
+            let len = if span.text().starts_with([']', '}']) { 1 } else { span.text().trim_ascii_end().len() };
             self.end = span.range.start + len;
         }
         match event {
@@ -109,8 +110,12 @@ impl Builder<'_> {
                 self.add(Built { node: Node { span: Some(span), content }, weight, height: 0 }, anchor_id)
             }
             Event::SequenceStart { anchor_id, .. } | Event::MappingStart { anchor_id, .. } => {
+                let is_map = matches!(event, Event::MappingStart { .. });
+                let is_under_key = self.open.last().is_some_and(|outer| outer.is_map);
+                let span = if !is_map && is_under_key { from_its_dash(span) } else { span };
                 self.open.push(Collection {
                     span,
+                    is_map,
                     anchor: anchor_id,
                     children: Vec::new(),
                     weight: NODE_WEIGHT,
@@ -119,14 +124,10 @@ impl Builder<'_> {
                 Ok(())
             }
             Event::SequenceEnd { .. } | Event::MappingEnd { .. } => {
-                let Collection { span, anchor, children, weight, height } =
+                let Collection { span, is_map, anchor, children, weight, height } =
                     self.open.pop().expect("the parser pairs starts and ends");
                 let span = span.with_range(span.range.start..self.end.max(span.range.start));
-                let content = if matches!(event, Event::MappingEnd { .. }) {
-                    Content::Map(entries(children)?)
-                } else {
-                    Content::List(children)
-                };
+                let content = if is_map { Content::Map(entries(children)?) } else { Content::List(children) };
                 self.add(Built { node: Node { span: Some(span), content }, weight, height }, anchor)
             }
             Event::Alias { anchor_id, .. } => {
@@ -135,7 +136,7 @@ impl Builder<'_> {
                     .get(&anchor_id)
                     .ok_or_else(|| syntax_error(&span, "an alias cannot stand inside its own anchor"))?;
                 self.weight += built.weight;
-                self.add(built.clone(), 0)
+                self.add(Built { node: Node { span: Some(span), ..built.node.clone() }, ..*built }, 0)
             }
             _ => Ok(()),
         }
@@ -165,6 +166,13 @@ impl Builder<'_> {
         }
         Ok(())
     }
+}
+
+/// The parser starts a list that is not indented under its key only after its first dash.
+fn from_its_dash(list: Span) -> Span {
+    let (before, line) = list.source.text[..list.range.start].rsplit_once('\n').unwrap_or_default();
+    let dash = line.find('-').filter(|&at| line[..at].trim().is_empty());
+    list.with_range(dash.map_or(list.range.start, |at| before.len() + 1 + at)..list.range.end)
 }
 
 /// Pairs keys with values, and applies `<<` merges.

@@ -9,6 +9,7 @@ mod format;
 mod gzip;
 mod in_order;
 mod json;
+mod names;
 mod parquet;
 mod settings;
 mod stream;

@@ -112,6 +112,9 @@ impl<'a> Job<'a, '_> {
         }
         self.shared.cancellation.check()?;
         let remaining = links.len();
+        let position = self.generation.pipeline.plan.stages.len() - remaining;
+        let traced = self.shared.tracer.map(|tracer| tracer.see(position, batch, &self.shared.files));
+        let batch = Batch { tags: traced.as_deref().unwrap_or(batch.tags), ..batch };
         let Some((link, rest)) = links.split_first_mut() else {
             let reject =
                 |reason: &Reason, record: Value, origin, out: &mut BatchBuf| self.reject(reason, record, origin, out);
@@ -156,6 +159,7 @@ impl<'a> Job<'a, '_> {
             cancellation: &self.shared.cancellation,
             watches: self.generation.watches.get(index).map_or(&[], Vec::as_slice),
             samples: self.shared.samples,
+            tracer: self.shared.tracer,
         }
     }
 }

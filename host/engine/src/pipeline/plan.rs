@@ -6,6 +6,7 @@ use std::sync::Arc;
 use bytesize::ByteSize;
 
 use crate::batch::Address;
+use crate::diagnostic::Span;
 use crate::expression::Expression;
 use crate::log::StepLog;
 use crate::output::OutputSettings;
@@ -13,6 +14,7 @@ use crate::plugin::Plugin;
 use crate::reason::Reason;
 use crate::replay::{LetterMetadata, ReplayTargets};
 use crate::step::StepFactory;
+use crate::trace::Route;
 use crate::unmatched::{ReadPath, Reads, Usage};
 use crate::{InputSettings, OnError};
 
@@ -42,6 +44,7 @@ pub struct StagePlan {
     pub id: Arc<str>,
     pub kind: String,
     pub comment: Option<String>,
+    pub span: Option<Span>,
     /// What a record must pass, in order, to reach the step.
     pub guards: Vec<Guard>,
     /// `None` for `if` and `drop`, which are guards alone.
@@ -81,8 +84,8 @@ impl Test {
 
 /// What becomes of a record that does not pass a guard.
 pub enum Otherwise {
-    GoTo(Address),
-    Skip(&'static str),
+    GoTo(Address, Route),
+    Skip(Reason),
     Fail(OnError, Reason),
 }
 

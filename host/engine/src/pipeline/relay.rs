@@ -8,6 +8,8 @@
 //!    [`report_crash`](Relay::report_crash) once it is known whether a record is at fault.
 //! 4. Go back to 1 until every record is settled, and then [`finish`](Relay::finish).
 
+use std::sync::LazyLock;
+
 use unspool_sdk::{Level, Records};
 
 use super::bypassed::Bypassed;
@@ -20,6 +22,9 @@ use crate::incident::{Incident, Payload};
 use crate::reason::Reason;
 use crate::report::StepReport;
 use crate::step::{Halt, Remark, Results};
+use crate::trace::RemarkKind;
+
+static NO_OUTPUT: LazyLock<Reason> = LazyLock::new(|| Reason::new("no output"));
 
 /// What a stage's relays keep from batch to batch.
 #[derive(Default)]
@@ -113,13 +118,13 @@ impl<'a> Relay<'a> {
                 is_explained |= remark != Remark::Note;
                 match remark {
                     Remark::Reject => self.fail(&reason)?,
-                    Remark::Skip => self.counts.skipped.add(reason.cause(), 1),
-                    Remark::Note => self.counts.noted.add(reason.cause(), 1),
+                    Remark::Skip => self.count(RemarkKind::Skipped, &reason),
+                    Remark::Note => self.count(RemarkKind::Noted, &reason),
                     Remark::Hold => self.origins.held = Some(self.origin()),
                 }
             }
             if !is_explained {
-                self.counts.skipped.add("no output", 1);
+                self.count(RemarkKind::Skipped, &NO_OUTPUT);
             }
             self.progress.advance();
             self.merger.release(self.position(), self.origins.held.is_some());
@@ -146,7 +151,7 @@ impl<'a> Relay<'a> {
 
     /// Stops the run at the current record, whatever the policy.
     pub fn abort(&mut self, reason: &Reason) -> Halt {
-        self.counts.failed.add(reason.cause(), 1);
+        self.count(RemarkKind::Failed, reason);
         self.incident(reason).abort(self.context.failures, self.merger.buffer);
         self.merger.send().err().unwrap_or(Halt)
     }
@@ -157,6 +162,12 @@ impl<'a> Relay<'a> {
 
     fn origin(&self) -> Origin {
         self.input.tags.get(self.position()).map_or(self.origins.last, |tag| tag.origin())
+    }
+
+    fn count(&mut self, kind: RemarkKind, reason: &Reason) {
+        let record = (self.position() < self.input.len()).then(|| self.input.records.get(self.position()));
+        let origin = self.origin();
+        self.context.count(self.counts, kind, reason, record, origin);
     }
 
     fn incident<'r>(&self, reason: &'r Reason) -> Incident<'r>
@@ -175,12 +186,12 @@ impl<'a> Relay<'a> {
             ));
         }
         if self.context.plan.on_error == OnError::Pass {
-            self.counts.passed.add(reason.cause(), 1);
+            self.count(RemarkKind::Passed, reason);
             self.counts.records_out += 1;
             self.merger.buffer.push(record, Tag::new(self.origin(), self.context.plan.exit));
             return self.merger.send_if_full();
         }
-        self.counts.failed.add(reason.cause(), 1);
+        self.count(RemarkKind::Failed, reason);
         let record = Payload::Record(record);
         self.incident(reason).fail(self.context.plan.on_error, record, self.context.failures, self.merger.buffer);
         if self.merger.buffer.stops() { self.merger.send().and(Err(Halt)) } else { self.merger.send_if_full() }

@@ -17,6 +17,7 @@ use crate::input::{Chunker, InputSettings, InputSurvey, Parser};
 use crate::limits::{MAX_STEPS, worker_stack};
 use crate::report::{Report, StepReport};
 use crate::sink::{JsonLines, RecordSink};
+use crate::trace::tracer::Tracer;
 use crate::{Error, Input, address_space};
 
 /// One pass of a pipeline over some inputs. Stateful steps start empty and are flushed at its end.
@@ -30,6 +31,7 @@ pub struct Run<'a> {
     cancellation: Cancellation<'a>,
     progress: Option<&'a AtomicU64>,
     survey: Option<&'a InputSurvey>,
+    tracer: Option<&'a Tracer>,
     replays: bool,
     samples: usize,
     max_records: u64,
@@ -74,6 +76,7 @@ impl LivePipeline {
             cancellation: Cancellation::default(),
             progress: None,
             survey: None,
+            tracer: None,
             replays: false,
             samples: 0,
             max_records: u64::MAX,
@@ -141,6 +144,10 @@ impl<'a> Run<'a> {
         Self { survey: Some(survey), ..self }
     }
 
+    pub(crate) fn tracing(self, tracer: &'a Tracer) -> Self {
+        Self { tracer: Some(tracer), ..self }
+    }
+
     /// Runs, and writes the records to `output` as JSON Lines, in large writes of whole lines.
     pub fn write_to(self, output: &mut (dyn Write + Send)) -> Outcome {
         self.write_records(&mut JsonLines(output))
@@ -177,6 +184,7 @@ impl<'a> Run<'a> {
             files: Default::default(),
             report: Mutex::new(report),
             survey: self.survey,
+            tracer: self.tracer,
             replays: self.replays,
             samples: self.samples,
             checks_paths: self.checks_paths,

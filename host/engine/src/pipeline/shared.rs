@@ -14,6 +14,7 @@ use crate::incident::FileNames;
 use crate::input::{Chunk, Chunker, InputSurvey, Parser};
 use crate::report::{Report, StepReport};
 use crate::step::Halt;
+use crate::trace::tracer::Tracer;
 use crate::unmatched::PathWatch;
 
 pub struct Shared<'a> {
@@ -28,6 +29,7 @@ pub struct Shared<'a> {
     pub files: FileNames,
     pub report: Mutex<Report>,
     pub survey: Option<&'a InputSurvey>,
+    pub tracer: Option<&'a Tracer>,
     pub replays: bool,
     pub samples: usize,
     pub checks_paths: bool,

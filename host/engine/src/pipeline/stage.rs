@@ -17,6 +17,7 @@ use crate::incident::{Incident, Payload};
 use crate::reason::Reason;
 use crate::report::StepReport;
 use crate::step::Halt;
+use crate::trace::{RemarkKind, Route};
 
 pub struct Stage {
     pub counts: StepReport,
@@ -120,10 +121,19 @@ impl Stage {
                 continue;
             }
             self.counts.records_in += 1;
+            if let Some(tracer) = context.tracer {
+                let route = match &refusal {
+                    Some(Ok(Otherwise::GoTo(_, route))) => Some(*route),
+                    other => (other.is_none() && plan.kind == "if").then_some(Route::Then),
+                };
+                route.into_iter().for_each(|route| tracer.see_route(context.address.0 as usize, tag.origin(), route));
+            }
             match refusal {
                 None => self.bypass(context, record, Tag::new(tag.origin(), plan.next)),
-                Some(Ok(Otherwise::GoTo(to))) => self.bypass(context, record, Tag::new(tag.origin(), *to)),
-                Some(Ok(Otherwise::Skip(reason))) => self.counts.skipped.add(reason, 1),
+                Some(Ok(Otherwise::GoTo(to, _))) => self.bypass(context, record, Tag::new(tag.origin(), *to)),
+                Some(Ok(Otherwise::Skip(reason))) => {
+                    context.count(&mut self.counts, RemarkKind::Skipped, reason, Some(record), tag.origin())
+                }
                 Some(Ok(Otherwise::Fail(policy, reason))) => self.fail(context, *policy, reason, record, tag),
                 Some(Err(Unevaluated::Failed(reason))) => self.fail(context, plan.on_error, &reason, record, tag),
                 Some(Err(Unevaluated::Halt)) => return Err(Halt),
@@ -148,10 +158,10 @@ impl Stage {
 
     fn fail(&mut self, context: StageContext, policy: OnError, reason: &Reason, record: Value, tag: Tag) {
         if policy == OnError::Pass {
-            self.counts.passed.add(reason.cause(), 1);
+            context.count(&mut self.counts, RemarkKind::Passed, reason, Some(record), tag.origin());
             return self.bypass(context, record, Tag::new(tag.origin(), context.plan.exit));
         }
-        self.counts.failed.add(reason.cause(), 1);
+        context.count(&mut self.counts, RemarkKind::Failed, reason, Some(record), tag.origin());
         let incident = Incident { step: &context.plan.id, reason, origin: tag.origin(), emitted: 0 };
         self.bypassed
             .add(self.selected.len(), |out| incident.fail(policy, Payload::Record(record), context.failures, out));

@@ -78,10 +78,11 @@ fn model(scripts: &[&str]) -> Outcome {
 
 fn run(scripts: &[&str], is_stateful: bool, step: StepFactory) -> Outcome {
     let plan = StagePlan {
-        crashes: StepLog::new("step"),
+        crashes: StepLog::new("step", &None),
         id: "step".into(),
         kind: "scripted".to_owned(),
         comment: None,
+        span: None,
         guards: Vec::new(),
         step: Some(step),
         is_stateful,
@@ -116,6 +117,7 @@ fn run(scripts: &[&str], is_stateful: bool, step: StepFactory) -> Outcome {
         cancellation: &cancellation,
         watches: &[],
         samples: 0,
+        tracer: None,
     };
     let mut stage = Stage::new(&plan);
     stage.push(context, input.view(), &mut collect).unwrap();

@@ -147,7 +147,7 @@ mod tests {
     fn contract() -> Contract {
         let (name, limits) = (String::new(), Default::default());
         let settings =
-            InstanceSettings { name, limits, checks_output: true, deterministic: false, log: StepLog::new("") };
+            InstanceSettings { name, limits, checks_output: true, deterministic: false, log: StepLog::new("", &None) };
         let mut contract = Contract::new(&settings);
         contract.begin(3);
         contract.emit(Records::default(), &[], 1).unwrap();

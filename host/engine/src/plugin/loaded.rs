@@ -10,7 +10,7 @@ use super::compiler::Compiler;
 use super::native;
 use super::runtime::{BadOptions, InstanceSettings, Runtime};
 use crate::limits::Limits;
-use crate::log::StepLog;
+use crate::log::{LogSink, StepLog};
 use crate::step::StepFactory;
 
 /// What the user has allowed plugins, beyond their limits.
@@ -30,6 +30,7 @@ pub struct Plugin {
     pub schema: serde_json::Value,
     runtime: Arc<dyn Runtime>,
     deterministic: bool,
+    log: LogSink,
 }
 
 impl Plugin {
@@ -39,6 +40,7 @@ impl Plugin {
         compiler: &Compiler,
         limits: Limits,
         permissions: Permissions,
+        log: &LogSink,
     ) -> Result<Self, String> {
         let file = binary.provenance.path().unwrap_or(Path::new(name)).display();
         let runtime: Arc<dyn Runtime> = match binary.bytes.as_ref() {
@@ -71,7 +73,7 @@ impl Plugin {
             limits,
             checks_output: true,
             deterministic,
-            log: StepLog::new(name),
+            log: StepLog::new(name, log),
         };
         let description = runtime.describe(&Arc::new(settings))?;
         let schema =
@@ -86,6 +88,7 @@ impl Plugin {
             schema,
             runtime,
             deterministic,
+            log: log.clone(),
         })
     }
 
@@ -96,7 +99,7 @@ impl Plugin {
             limits,
             checks_output: !self.provenance.is_trusted() || self.deterministic || cfg!(debug_assertions),
             deterministic: self.deterministic,
-            log: StepLog::new(step),
+            log: StepLog::new(step, &self.log),
         });
         let runtime = self.runtime.clone();
         let (first, is_stateful) = runtime.instantiate(&settings, &options)?;

@@ -1,0 +1,79 @@
+//! The manifest on disk.
+
+use std::fs::File;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
+use std::io::{self, Read};
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use encoding_rs::{Encoding, UTF_8, UTF_16BE};
+use parking_lot::Mutex;
+use serde::Serialize;
+use unspool_engine::manifest::read_text;
+use unspool_engine::output::replace_file;
+
+/// More than any manifest may be, in any encoding.
+const MAX_BYTES: u64 = 4 << 20;
+
+pub struct ManifestFile {
+    pub path: PathBuf,
+    saving: Mutex<()>,
+}
+
+/// What the file holds.
+#[derive(Default, Serialize)]
+pub struct Saved {
+    /// `None` if there is no file.
+    pub text: Option<String>,
+    pub version: String,
+    #[serde(skip)]
+    marked_as: Option<&'static Encoding>,
+    #[serde(skip)]
+    has_crlf: bool,
+}
+
+impl ManifestFile {
+    pub fn new(path: PathBuf) -> Self {
+        Self { path, saving: Mutex::default() }
+    }
+
+    pub fn read(&self) -> Result<Saved> {
+        let read = || {
+            let mut bytes = Vec::new();
+            match File::open(&self.path) {
+                Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Saved::default()),
+                file => file?.take(MAX_BYTES).read_to_end(&mut bytes)?,
+            };
+            let text = read_text(&*bytes)?;
+            let has_crlf = text.contains('\n') && text.matches('\n').count() == text.matches("\r\n").count();
+            let text = Some(if has_crlf { text.replace("\r\n", "\n") } else { text });
+            let marked_as = Encoding::for_bom(&bytes).map(|(encoding, _)| encoding);
+            io::Result::Ok(Saved { text, version: version(&bytes), marked_as, has_crlf })
+        };
+        read().with_context(|| format!("cannot read the manifest {}", self.path.display()))
+    }
+
+    /// Writes `text` with the file's own line ends and encoding, and returns its version. Writes nothing if the file is
+    /// not at `expected`.
+    pub fn replace(&self, text: &str, expected: &str) -> Result<Option<String>> {
+        let (_alone, old) = (self.saving.lock(), self.read()?);
+        if old.version != expected {
+            return Ok(None);
+        }
+        let mark = if old.marked_as.is_some() { "\u{feff}" } else { "" };
+        let text = mark.to_owned()
+            + &if old.has_crlf { text.replace("\r\n", "\n").replace('\n', "\r\n") } else { text.into() };
+        let bytes = match old.marked_as.unwrap_or(UTF_8) {
+            encoding if encoding == UTF_8 => text.into_bytes(),
+            encoding if encoding == UTF_16BE => text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+            _ => text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        };
+        replace_file(&self.path, &bytes).with_context(|| format!("cannot write {}", self.path.display()))?;
+        Ok(Some(version(&bytes)))
+    }
+}
+
+/// Changes whenever `state` does.
+pub fn version(state: &impl Hash) -> String {
+    format!("{:016x}", BuildHasherDefault::<DefaultHasher>::new().hash_one(state))
+}

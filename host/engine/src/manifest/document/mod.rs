@@ -1,0 +1,19 @@
+//! A manifest's text, changed in place for an editor.
+//!
+//! Like a record, it is spliced and never printed anew, so comments and layout stay wherever nothing was edited. Each splice
+//! is read back, and refused unless it changed just what was meant: an anchor can make it change more.
+
+mod collection;
+mod edit;
+mod lines;
+mod outline;
+mod spelling;
+#[cfg(test)]
+mod tests;
+mod text;
+mod value;
+
+pub use edit::Edit;
+pub use outline::{Outline, Step, StepList};
+pub use text::{Document, EditError, Key};
+pub use value::Value;

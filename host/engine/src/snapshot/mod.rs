@@ -1,0 +1,7 @@
+//! Snapshot cases: folders with a pipeline, its input, and what that must give.
+
+mod case;
+mod record;
+
+pub use case::{EXPECTED, EXPECTED_ERRORS, INPUT, PIPELINE, Snapshot, SnapshotError, is_never_searched};
+pub use record::write_case;
