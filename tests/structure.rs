@@ -77,7 +77,9 @@ fn definer(modules: &BTreeMap<Name, Mentions>, from: &Name, name: &Name) -> Name
 
 #[test]
 fn no_files_import_each_other() {
-    for source in ["host/src", "host/editor/src", "host/engine/src", "host/serve/src", "plugin-sdk/src"] {
+    for source in
+        ["host/src", "host/editor/src", "host/engine/src", "host/python/src", "host/serve/src", "plugin-sdk/src"]
+    {
         let (root, mut modules) = (repository().join(source), BTreeMap::new());
         for file in
             WalkDir::new(&root).into_iter().map(|entry| entry.unwrap().into_path()).filter(|path| path.is_file())

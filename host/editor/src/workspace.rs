@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 use serde::Deserialize;
 use unspool_engine::manifest::Manifest;
 use unspool_engine::trace::{Sample, SampleInput, Trace};
-use unspool_engine::{Dependencies, InputSettings, Loader};
+use unspool_engine::{Dependencies, InputFiles, InputSettings, Loader};
 
 use crate::data::{Data, Source};
 use crate::latest::Latest;
@@ -28,7 +28,7 @@ pub struct Settings {
     /// The files and folders of data, as they were named.
     pub samples: Vec<PathBuf>,
     /// The files among and in those.
-    pub sample_files: Vec<PathBuf>,
+    pub sample_files: InputFiles,
     /// For the page to write into the manifest.
     pub input: InputSettings,
     /// Says where plugins are.
@@ -71,7 +71,8 @@ impl Draft {
 
 impl Workspace {
     pub fn open(settings: Settings) -> Result<Self> {
-        let (manifest, data) = (ManifestFile::new(settings.manifest.clone()), Data::open(&settings.sample_files)?);
+        let (manifest, data) =
+            (ManifestFile::new(settings.manifest.clone()), Data::open(&settings.sample_files.paths)?);
         let text = manifest.read()?.text.unwrap_or_default();
         let mut workspace = Self {
             settings,

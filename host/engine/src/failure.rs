@@ -41,11 +41,46 @@ pub struct Failure {
     /// Whether the run must stop whatever `on_error` says.
     #[serde(default, skip_serializing_if = "is_default")]
     pub fatal: bool,
+    #[serde(skip)]
+    pub(crate) subject: Subject,
+}
+
+/// What failed. `Debug` leaves it out, since errors end up in logs.
+#[derive(Clone, Default, PartialEq, Eq)]
+pub enum Subject {
+    #[default]
+    Unknown,
+    Record(Box<str>),
+    Text(Box<[u8]>),
+}
+
+impl fmt::Debug for Subject {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("..")
+    }
 }
 
 impl Failure {
+    /// The record that stopped a run, as JSON, and as it reached the step.
+    pub fn record(&self) -> Option<&str> {
+        if let Subject::Record(record) = &self.subject { Some(record) } else { None }
+    }
+
+    /// The input that stopped a run, if that was not JSON.
+    pub fn text(&self) -> Option<&[u8]> {
+        if let Subject::Text(text) = &self.subject { Some(text) } else { None }
+    }
+
     pub(crate) fn of_input(file: &str, line: u64, reason: &str) -> Self {
-        Self { step: INPUT_STEP.into(), reason: reason.into(), file: file.into(), line, emitted: 0, fatal: false }
+        Self {
+            step: INPUT_STEP.into(),
+            reason: reason.into(),
+            file: file.into(),
+            line,
+            emitted: 0,
+            fatal: false,
+            subject: Subject::Unknown,
+        }
     }
 }
 

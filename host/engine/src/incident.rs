@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use unspool_sdk::{Json, Value, json};
 
 use crate::batch::{Address, BatchBuf, Origin, Tag};
-use crate::failure::{Failure, OnError};
+use crate::failure::{Failure, OnError, Subject};
 use crate::reason::Reason;
 use crate::replay::LetterMetadata;
 
@@ -33,7 +33,13 @@ impl Incident<'_> {
     /// Adds to `out` whatever `policy` makes of the failure. Sending a record on is up to its stage.
     pub fn fail(self, policy: OnError, payload: Payload, context: FailureContext, out: &mut BatchBuf) {
         match policy {
-            OnError::Stop => out.stop(self.failure(context)),
+            OnError::Stop => {
+                let subject = match payload {
+                    Payload::Record(record) => Subject::Record(record.json().into()),
+                    Payload::Text(text) => Subject::Text(text.into()),
+                };
+                out.stop(Failure { subject, ..self.failure(context) });
+            }
             OnError::DeadLetter => {
                 out.push(
                     dead_letter(&self.failure(context), payload, context.metadata),
@@ -52,7 +58,15 @@ impl Incident<'_> {
     fn failure(self, context: FailureContext) -> Failure {
         let Self { step, reason, origin, emitted } = self;
         let file = context.files.name(origin.file).to_string();
-        Failure { step: step.into(), reason: reason.to_string(), file, line: origin.line, emitted, fatal: false }
+        Failure {
+            step: step.into(),
+            reason: reason.to_string(),
+            file,
+            line: origin.line,
+            emitted,
+            fatal: false,
+            subject: Subject::Unknown,
+        }
     }
 }
 

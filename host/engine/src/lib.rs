@@ -5,6 +5,9 @@
 mod address_space;
 mod atomic_file;
 mod batch;
+mod callback;
+mod callback_step;
+mod closing_line;
 mod diagnostic;
 mod engine;
 mod error;
@@ -37,12 +40,13 @@ pub mod trace;
 mod unix;
 mod unmatched;
 
+pub use callback::{Answers, Callback};
 pub use diagnostic::{Code, Diagnostic, LoadError, Position, Span};
 pub use engine::{Engine, Preview, PreviewSettings};
 pub use error::Error;
 pub use expression::Function;
 pub use failure::{Failure, OnError};
-pub use input::{Format, Input, InputSettings, NonFinite};
+pub use input::{Format, Input, InputFiles, InputSettings, NonFinite};
 pub use load::{Dependencies, Loader, Property, StepType, form};
 pub use log::LogLine;
 pub use pipeline::{Batches, Canceller, LivePipeline, Outcome, Pipeline, PluginUse, Pool, Pulled, Run, Worker};

@@ -80,6 +80,12 @@ pub struct RecordBuf {
     ends: Vec<u32>,
 }
 
+impl From<Records<'_>> for RecordBuf {
+    fn from(Records { data, ends }: Records) -> Self {
+        Self { data: data.to_vec(), ends: ends.to_vec() }
+    }
+}
+
 impl RecordBuf {
     /// The records, and their text as JSON Lines.
     pub fn records(&self) -> Records<'_> {

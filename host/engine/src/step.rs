@@ -3,6 +3,7 @@
 use unspool_sdk::Records;
 pub use unspool_sdk::guest::Remark;
 
+use crate::callback::Callback;
 use crate::reason::Reason;
 
 /// The run is over, for a reason that is already on its way to the user. Unwind and do no more.
@@ -43,6 +44,8 @@ pub trait Results {
 
     /// Says whether the run still wants results. A step asks every few milliseconds while it works.
     fn check(&self) -> Result<(), Halt>;
+
+    fn callback(&self) -> Option<&dyn Callback>;
 }
 
 /// Makes instances of one configured step, or says why it cannot.

@@ -1,7 +1,7 @@
 //! Runs the command that was asked for, and gives its exit status.
 
+use std::ffi::OsString;
 use std::io::{self, Write};
-use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
 
@@ -10,29 +10,29 @@ use super::command::{Cli, Command};
 use super::exit::Exit;
 use super::{describe, inspect, logging, plugin_build, plugin_new, preview, run, snapshots};
 
-/// Runs the command that the process was given.
-pub fn main() -> ExitCode {
-    let cli = Cli::parse();
+/// Runs a command line, which starts with the program's name, and returns its exit status.
+pub fn main(arguments: &[OsString]) -> u8 {
+    let cli = Cli::parse_from(arguments);
     match &cli.command {
         Command::Serve(command) => command.start_log(),
         other => logging::start(matches!(other, Command::Run(args) if args.quiet)),
     }
-    let (error, status) = match dispatch(cli.command) {
-        Ok(()) | Err(Exit::ClosedPipe) => return ExitCode::SUCCESS,
-        Err(Exit::Invalid) => return ExitCode::from(2),
+    let (error, status) = match dispatch(cli.command, arguments) {
+        Ok(()) | Err(Exit::ClosedPipe) => return 0,
+        Err(Exit::Invalid) => return 2,
         Err(Exit::Stopped(error)) => (error, 1),
         Err(Exit::Usage(error)) => (error, 2),
     };
     logging::report_error(&format!("{error:#}"));
-    ExitCode::from(status)
+    status
 }
 
-fn dispatch(command: Command) -> Result<(), Exit> {
+fn dispatch(command: Command, arguments: &[OsString]) -> Result<(), Exit> {
     match command {
         Command::Run(args) => run::run(args),
         Command::Check { pipeline, json: true, .. } => describe::check_as_json(&pipeline.loader()?),
         Command::Check { pipeline, print, .. } => describe::check(&pipeline.loader()?.load()?, print),
-        Command::Inspect(args) => inspect::inspect(&args),
+        Command::Inspect(args) => inspect::inspect(&args, &arguments[2..]),
         #[cfg(feature = "editor")]
         Command::Edit(args) => super::edit::edit(args),
         Command::Preview(args) => preview::preview(args),

@@ -8,7 +8,7 @@ use unspool_editor::{Editor, Settings};
 
 use super::args::PluginArgs;
 use super::exit::Exit;
-use super::files::InputFiles;
+use super::files;
 use super::input_args::InputArgs;
 use super::logging;
 use crate::Loader;
@@ -35,7 +35,7 @@ pub struct EditArgs {
 
 pub fn edit(EditArgs { samples, manifest, no_open, listen, plugins, input }: EditArgs) -> Result<(), Exit> {
     let settings = Settings {
-        sample_files: if samples.is_empty() { Vec::new() } else { InputFiles::list(&samples)?.paths },
+        sample_files: if samples.is_empty() { Default::default() } else { files::list(&samples)?.0 },
         samples,
         manifest,
         input: input.settings(),

@@ -1,5 +1,6 @@
 //! `unspool inspect`: the paths in some data as a tree, and commands to paste.
 
+use std::ffi::OsString;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
@@ -9,8 +10,8 @@ use unspool_engine::{Printable, counted};
 
 use super::args::InspectArgs;
 use super::exit::Exit;
-use super::files::InputFiles;
-use super::{logging, summary};
+use super::files;
+use super::logging;
 use crate::Engine;
 use crate::inspect::{Inspection, Suggestion, TreeLine, tree};
 use crate::output::OutputFormat;
@@ -22,21 +23,18 @@ const HEADING: Style = Style::new().bold();
 const FAINT: Style = Style::new().dimmed();
 const FINDING: Style = AnsiColor::Yellow.on_default();
 
-pub fn inspect(args: &InspectArgs) -> Result<(), Exit> {
+/// `given` is what `args` was read from.
+pub fn inspect(args: &InspectArgs, given: &[OsString]) -> Result<(), Exit> {
     let read = if args.all { u64::MAX } else { args.read };
-    let found = Engine::shared().inspect(
-        &args.pipeline.loader_of_any_length(),
-        InputFiles::list(&args.files)?.inputs(),
-        read,
-    )?;
-    let (commands, mut out) = (Commands::new(&args.files), anstream::stdout().lock());
+    let found = Engine::shared().inspect(&args.pipeline.loader_of_any_length(), files::list(&args.files)?.1, read)?;
+    let (commands, mut out) = (Commands::new(&args.files, given), anstream::stdout().lock());
     if args.json {
         write_json(&mut out, &found, &commands)?;
     } else {
         write_text(&mut out, &found, &commands)?;
     }
     let (report, result) = (found.outcome.report, found.outcome.result);
-    summary::closing_line(&report, None, result.as_ref().err()).iter().for_each(|line| logging::say(line));
+    report.closing_line(None, result.as_ref().err()).iter().for_each(|line| logging::say(&format!("unspool: {line}")));
     match result {
         Ok(()) if report.written == 0 && report.failed() > 0 => {
             Err(anyhow::anyhow!("no record could be read; `unspool run` with the same arguments says where and why")
@@ -115,8 +113,8 @@ struct Commands {
 }
 
 impl Commands {
-    fn new(files: &[PathBuf]) -> Self {
-        let mut given = std::env::args_os().skip(2).map(|argument| argument.to_string_lossy().into_owned());
+    fn new(files: &[PathBuf], given: &[OsString]) -> Self {
+        let mut given = given.iter().map(|argument| argument.to_string_lossy().into_owned());
         let mut arguments = Vec::new();
         while let Some(argument) = given.next() {
             match argument.split('=').next() {

@@ -22,6 +22,6 @@ mod serve;
 mod shorten;
 mod signals;
 mod snapshots;
-mod summary;
+mod stats;
 
 pub use dispatch::main;

@@ -7,9 +7,8 @@ use unspool_sdk::{Buffer, Value};
 
 use super::args::PreviewArgs;
 use super::exit::Exit;
-use super::files::InputFiles;
+use super::files;
 use super::shorten::shortened;
-use super::summary;
 use crate::{Engine, Error, Outcome, Preview, PreviewSettings, StepReport};
 use unspool_engine::Printable;
 
@@ -25,11 +24,8 @@ const SCALAR: Style = AnsiColor::Magenta.on_default();
 
 pub fn preview(args: PreviewArgs) -> Result<(), Exit> {
     let settings = PreviewSettings { read: args.read, samples: args.show, cancel_on: None };
-    let Preview { pipeline, outcome: Outcome { report, result }, .. } = Engine::shared().preview(
-        &args.pipeline.loader_of_any_length(),
-        InputFiles::list(&args.files)?.inputs(),
-        settings,
-    )?;
+    let Preview { pipeline, outcome: Outcome { report, result }, .. } =
+        Engine::shared().preview(&args.pipeline.loader_of_any_length(), files::list(&args.files)?.1, settings)?;
 
     let mut out = anstream::stdout().lock();
     let limit =
@@ -66,7 +62,7 @@ fn show(out: &mut impl Write, step: &StepReport, args: &PreviewArgs) -> io::Resu
         }
         writeln!(out)?;
     }
-    summary::remarks(step).map_or(Ok(()), |remarks| writeln!(out, "  {WARNING}{remarks}{WARNING:#}"))
+    step.remarks().map_or(Ok(()), |remarks| writeln!(out, "  {WARNING}{remarks}{WARNING:#}"))
 }
 
 /// Splits compact JSON, which may be shortened, into pieces to colour.

@@ -14,10 +14,9 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use super::args::{RunArgs, StatsFormat};
 use super::exit::Exit;
-use super::files::{InputFiles, identity_of, is_same_file};
-use super::{logging, signals, summary};
-use crate::{Error, LivePipeline, Outcome, Report, Run, Watcher};
-use unspool_engine::output::{DeadLetterFile, OutputFile, OutputFormat, OutputPlan, OutputSettings};
+use super::{files, logging, signals, stats};
+use crate::{Error, LivePipeline, Outcome, Watcher};
+use unspool_engine::output::{OutputFile, OutputFormat, OutputPlan, OutputSettings};
 
 /// A run that is over sooner shows no progress bar.
 const LONG_RUN: Duration = Duration::from_secs(1);
@@ -40,19 +39,13 @@ pub fn run(args: RunArgs) -> Result<(), Exit> {
     if output_plan.format() == OutputFormat::Parquet && output_path.is_none() && io::stdout().is_terminal() {
         return Err(Exit::usage("Parquet is not text; write it to a file with `-o`"));
     }
-    let files = InputFiles::list(args.replay.as_ref().map_or(&args.files, std::slice::from_ref))?;
+    let (files, inputs) = files::list(args.replay.as_ref().map_or(&args.files, std::slice::from_ref))?;
 
     let interruption = Arc::new(Interruption::default());
     let signalled = interruption.clone();
     signals::handle(watcher, move |signal| signalled.raise(signal))?;
-    if let Some(path) = output_path.filter(|path| files.found_in_a_folder(identity_of(path))) {
-        let message = format!(
-            "{} is in an input folder, so an earlier output would be read as input; move it, or write elsewhere",
-            path.display()
-        );
-        return Err(Exit::usage(message));
-    }
-    let replaced_input = output_path.filter(|path| files.include(identity_of(path)));
+    let replaces_input = output_path.map_or(Ok(false), |path| files.are_replaced_by(path)).map_err(Exit::usage)?;
+    let replaced_input = output_path.filter(|_| replaces_input);
     if args.replay.is_some() && replaced_input.is_some() {
         return Err(Exit::usage("the output would replace the letters being replayed; write to another file"));
     }
@@ -62,18 +55,21 @@ pub fn run(args: RunArgs) -> Result<(), Exit> {
     if output.is_atomic() {
         interruption.temporary.get_or_init(|| output.temporary_path().map(Path::to_owned));
     }
-    if files.include(output.written_in_place()) {
+    if files.are_written_by(&output) {
         return Err(Exit::usage("the output is redirected to an input; use `-o`, which replaces a file safely"));
     }
     let current = pipeline.current();
     let letter_path = current.dead_letter_file().map(Path::to_owned);
     // Held on to, the first pipeline would outlive every reload.
     drop(current);
-    let mut letters =
-        letter_path.as_deref().map(|path| open_dead_letters(path, &files, &output, output_path)).transpose()?;
+    let mut letters = letter_path
+        .as_deref()
+        .map(|path| files.open_dead_letters(path, Some(&output), output_path))
+        .transpose()
+        .map_err(Exit::usage)?;
 
     let (read, started) = (AtomicU64::new(0), Instant::now());
-    let mut run = pipeline.run(files.inputs()).cancel_on(&interruption.is_raised).progress(&read).threads(threads);
+    let mut run = pipeline.run(inputs).cancel_on(&interruption.is_raised).progress(&read).threads(threads);
     if args.replay.is_some() {
         run = run.replay();
     }
@@ -83,11 +79,11 @@ pub fn run(args: RunArgs) -> Result<(), Exit> {
     // A bar would garble records that go to the same terminal.
     let shows_progress =
         !args.quiet && io::stderr().is_terminal() && (output_path.is_some() || !io::stdout().is_terminal());
-    let Outcome { report, result } = with_progress(shows_progress, files.size, &read, || run_to_end(run, &mut output));
+    let Outcome { report, result } = with_progress(shows_progress, files.size(), &read, || run.write_file(&mut output));
     let result = result
         .and_then(|()| letters.as_mut().map_or(Ok(()), Write::flush).map_err(Error::DeadLetters))
         .and_then(|()| if interruption.is_raised.load(Relaxed) { Err(Error::Cancelled) } else { Ok(()) });
-    let loss = replaced_input.zip(unmeant_loss(&report));
+    let loss = replaced_input.zip(report.unmeant_loss());
     let result = match result {
         Ok(()) if loss.is_none() => output.commit().map_err(Error::Output),
         stopped => {
@@ -100,15 +96,15 @@ pub fn run(args: RunArgs) -> Result<(), Exit> {
         return Err(Exit::ClosedPipe);
     }
     match args.stats {
-        Some(StatsFormat::Table) => logging::say(&summary::table(&report, started.elapsed())),
-        Some(StatsFormat::Json) => logging::say(&summary::json(&report, started.elapsed(), result.as_ref().err())),
+        Some(StatsFormat::Table) => logging::say(&stats::table(&report, started.elapsed())),
+        Some(StatsFormat::Json) => logging::say(&stats::json(&report, started.elapsed(), result.as_ref().err())),
         None => {}
     }
     if !args.quiet
         && args.stats != Some(StatsFormat::Json)
-        && let Some(line) = summary::closing_line(&report, letter_path.as_deref(), result.as_ref().err())
+        && let Some(line) = report.closing_line(letter_path.as_deref(), result.as_ref().err())
     {
-        logging::say(&line);
+        logging::say(&format!("unspool: {line}"));
     }
     if let (Ok(()), Some((input, loss))) = (&result, loss) {
         let remedy = "If that is as it should be, write to another file.";
@@ -121,50 +117,6 @@ pub fn run(args: RunArgs) -> Result<(), Exit> {
         }
         other => anyhow!(other).into(),
     })
-}
-
-fn run_to_end(run: Run, output: &mut OutputFile) -> Outcome {
-    let Outcome { mut report, mut result } = run.write_records(output.sink());
-    // All that came before a stop is written, unless the file is about to be dropped.
-    if result.is_ok() || !output.is_atomic() && matches!(result, Err(Error::Stopped(_) | Error::MisspeltPath { .. })) {
-        result = result.and(output.finish().map(|notes| report.output.notes = notes).map_err(Error::Output));
-    }
-    Outcome { report, result }
-}
-
-/// What the run lost, if that may be for a slip in a path.
-fn unmeant_loss(report: &Report) -> Option<String> {
-    if report.steps.first().is_some_and(|input| input.records_in > 0 && input.records_out == 0) {
-        return Some("no record could be read".to_owned());
-    }
-    let (step, path) = report.unmatched().find(|(_, path)| path.has_losses)?;
-    Some(format!("step `{step}` may have dropped records or fields, as {path}"))
-}
-
-fn open_dead_letters(
-    path: &Path,
-    files: &InputFiles,
-    output: &OutputFile,
-    output_path: Option<&Path>,
-) -> Result<DeadLetterFile, Exit> {
-    let identity = identity_of(path);
-    let clash = if files.include(identity) {
-        Some("an input")
-    } else if output_path.is_some_and(|output| is_same_file(output, path))
-        || identity.is_some() && identity == output.written_in_place()
-    {
-        Some("the output")
-    } else {
-        None
-    };
-    match clash {
-        Some(role) => Err(Exit::usage(format!(
-            "the dead-letter file {} is also {role}; name another with `--dead-letter`",
-            path.display()
-        ))),
-        None => DeadLetterFile::new(path)
-            .map_err(|error| Exit::usage(format!("cannot write dead letters to {}: {error}", path.display()))),
-    }
 }
 
 /// A signal that ends the run.

@@ -10,10 +10,11 @@ from typing import Any
 import plugin
 import unspool_schema
 from componentize_py_types import Err
-from unspool import Reject, Skip
 from unspool_json import Codec
 from wit_world.exports.processor import BadOptions, Batch, Configured, Description
 from wit_world.imports import host
+
+from unspool import Reject, Skip
 
 # Output is handed over at this size; until a record's own output passes it, a failure takes that back.
 HANDOVER = 256 << 10

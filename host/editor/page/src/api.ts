@@ -25,7 +25,7 @@ export type FormField = {
   controls: Control[];
 };
 export type Control =
-  | { kind: "choice"; choices: [word: string, help: string][]; is_boolean: boolean }
+  | { kind: "choice"; choices: [word: string, help: string][]; is_text: boolean }
   | { kind: "text" | "number" | "expression" | "any" }
   | { kind: "path"; has_wildcards: boolean; within: string | null }
   | { kind: "list"; items: Control[] }
@@ -68,7 +68,8 @@ export type Result = {
   input: Counts;
   steps: { written_at: Path; is_in_focus: boolean; counts: Counts }[];
   written: number;
-  stop: { kind: "time" | "policy" | "error"; message: string } | null;
+  output: { failed: Record<string, number>; notes: string[] };
+  stop: { kind: "time" | "policy" | "error"; step?: string; message: string } | null;
   joins_records: boolean;
   is_partial: boolean;
 };

@@ -119,3 +119,29 @@ test("a fan-out of 100,000 is counted whole, and any of it can be reached a page
   await editor.shows(".table tbody tr:first-child", ["51 50"]);
   assert.ok((await editor.page.locator("*").count()) < 2000);
 });
+
+test("what the manifest's table would fail or change is shown, and so is a clash of files", async (t) => {
+  const editor = await open(
+    t,
+    "output: {columns: [a.b, c]}\nsteps: []\n",
+    '{"a.b":1}\n{"a.b":1,"a":{"b":2}}\n{"a.b":3}\n',
+  );
+  await editor.card("Output").click();
+  await editor.shows(".banners", /The run stops here: in.jsonl:2: step output: it has two values for the column a.b/);
+  await editor.button("Set failed records aside").click();
+  await editor.shows(".card.end", /Output 2 records 1 failed$/);
+  await editor.shows(".banners", /^No record had.* c/);
+  await editor.shows(".reason.failed", /^Failed in output: it has two values/);
+  await editor.save();
+  await editor.button("Command").click();
+  await editor.shows(".command", ["unspool run -m pipeline.yaml in.jsonl -o rows.csv"]);
+  await editor.page.keyboard.press("Escape");
+  await editor.field("dead_letter").fill("in.jsonl");
+  await editor.shows(".banners", /the dead-letter file in.jsonl is also an input/);
+});
+
+test("failed records can be set aside where a step has its own policy", async (t) => {
+  const editor = await open(t, "- {type: unroll, field: shop, on_error: stop}");
+  await editor.button("Set failed records aside").click();
+  await editor.shows(".step .counts", ["3 in, 0 out 3 failed"]);
+});

@@ -135,3 +135,14 @@ test("an `unroll` inside an `if` is an error until it is moved out", async (t) =
   await editor.button("Move down").click();
   await eventually(() => editor.button("Save").isDisabled(), false);
 });
+
+test("a key may be typed that passes through the name of another", async (t) => {
+  const editor = await open(t, "- type: fields\n  rename:\n    id: order\n");
+  await editor.card("fields").click();
+  await editor.button("Add to rename").click();
+  await editor.field("rename value 2").fill("x");
+  await editor.field("rename key 2").pressSequentially("id");
+  await editor.shows(".problem", ["id is set twice"]);
+  await editor.page.keyboard.type("_old");
+  await editor.shows(".summary.code", ["rename={id: order, id_old: x}"]);
+});

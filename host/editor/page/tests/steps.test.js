@@ -100,3 +100,16 @@ steps:
     ["3/3", "3/3", "3/2", "0/0"],
   );
 });
+
+test("the focus follows the chosen step, so that a key never acts on another", async (t) => {
+  const editor = await open(t);
+  await editor.card("flatten").click();
+  for (const key of ["ArrowDown", "Delete"]) await editor.page.keyboard.press(key);
+  await editor.hasSteps("flatten drop");
+  await editor.page.keyboard.press("Control+z");
+  await editor.shows(".card:focus b", ["if"]);
+  await editor.card("Input").click();
+  await editor.button(/^One row per item/).dblclick();
+  await editor.shows(".card:focus b", ["unroll"]);
+  await editor.hasSteps("unroll flatten if(;) drop");
+});

@@ -3,8 +3,8 @@
 use anyhow::Result;
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
-use unspool_engine::manifest::Manifest;
 use unspool_engine::manifest::document::Document;
+use unspool_engine::manifest::{Manifest, is_path};
 use unspool_engine::{Function, StepType, form};
 
 use crate::request::Cancel;
@@ -40,7 +40,7 @@ pub fn types(workspace: &Workspace, TypesRequest { text }: TypesRequest, _: &Can
             loader.step_types()?
         }
     };
-    let by_path = loader.plugin_files().into_iter().filter(|(name, _)| StepType::is_path(name));
+    let by_path = loader.plugin_files().into_iter().filter(|(name, _)| is_path(name));
     loaded.extend(by_path.map(|(path, _)| {
         let mut kind = loader.step_type(&path)?;
         kind.name = path;

@@ -44,10 +44,12 @@ pub fn command(workspace: &Workspace, CommandRequest { draft, file }: CommandReq
     let files = if matches!(draft.source, Source::Samples) { &workspace.settings.samples } else { file.as_slice() };
     let mut words = ["unspool", "run", "-m", &argument(&workspace.manifest.path)].map(str::to_owned).to_vec();
     words.extend(workspace.settings.plugin_flags.iter().cloned().chain(files.iter().map(|file| argument(file))));
-    if Manifest::parse("manifest", &draft.text)
-        .is_ok_and(|manifest| manifest.output.format == Some(OutputFormat::Parquet))
+    let output = Manifest::parse("manifest", &draft.text)?.output;
+    // These cannot go to a terminal as they are.
+    if let Some(format) =
+        output.table_format().filter(|&format| format == OutputFormat::Parquet || output.format.is_none())
     {
-        words.extend(["-o".to_owned(), OutputFormat::Parquet.unused_file_name("rows")]);
+        words.extend(["-o".to_owned(), format.unused_file_name("rows")]);
     }
     Ok(shlex::try_join(words.iter().map(String::as_str))?)
 }
@@ -72,8 +74,8 @@ pub fn write_result(
     let plan = OutputPlan::new(Some(&path), &chosen, pipeline.output()).map_err(|message| anyhow!(message))?;
     let (mut output, mut letters) = (OutputFile::create(&plan, NonZeroUsize::MIN)?, io::sink());
     let run = workspace.sample(&draft, cancel.with_time_limit())?.0.run(&pipeline);
-    let report = run.dead_letters(&mut letters).write_records(output.sink()).into_result()?;
-    let mut notes = output.finish()?;
+    let report = run.dead_letters(&mut letters).write_file(&mut output).into_result()?;
+    let mut notes = report.output.notes.clone();
     notes.extend(
         report
             .output

@@ -73,7 +73,8 @@ fn run(
         "input": counts(&report.steps[0]),
         "steps": Vec::from_iter(steps),
         "written": report.written,
-        "stop": stop(&trace),
+        "output": report.output,
+        "stop": clash(workspace, pipeline).or_else(|| stop(&trace)),
         "joins_records": trace.steps.iter().any(|step| step.is_in_focus && step.is_stateful),
         "is_partial": kept.is_partial,
     });
@@ -87,6 +88,12 @@ fn counts(step: &StepReport) -> Json {
     counts
 }
 
+/// Why `run` would not start, though the manifest is sound. No file is made.
+fn clash(workspace: &Workspace, pipeline: &Pipeline) -> Option<Json> {
+    let message = workspace.settings.sample_files.open_dead_letters(pipeline.dead_letter_file()?, None, None).err()?;
+    Some(json!({ "kind": "error", "message": message }))
+}
+
 /// Why the run ended early, and whether another policy would let it go on.
 fn stop(trace: &Trace) -> Option<Json> {
     let error = trace.outcome.result.as_ref().err()?;
@@ -96,7 +103,9 @@ fn stop(trace: &Trace) -> Option<Json> {
             let message = format!("it took over {} s, most of it in `{}`", TIME_LIMIT.as_secs(), slowest.id);
             json!({ "kind": "time", "message": message })
         }
-        Error::Stopped(failure) if !failure.fatal => json!({ "kind": "policy", "message": error.to_string() }),
+        Error::Stopped(failure) if !failure.fatal => {
+            json!({ "kind": "policy", "step": failure.step, "message": error.to_string() })
+        }
         _ => json!({ "kind": "error", "message": error.to_string() }),
     })
 }

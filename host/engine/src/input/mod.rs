@@ -8,6 +8,7 @@ mod chunker;
 mod compression;
 mod cursor;
 mod diagnosis;
+mod files;
 mod item_spool;
 mod json;
 mod kept;
@@ -24,6 +25,7 @@ mod walker;
 
 pub(crate) use abridge::MAX_PART;
 pub(crate) use chunker::{Chunk, Chunker};
+pub use files::InputFiles;
 pub(crate) use parsed::{InputSurvey, Parsed, ReadContext};
 pub(crate) use parser::Parser;
 pub use settings::{Format, InputSettings, NonFinite};

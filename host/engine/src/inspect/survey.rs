@@ -2,6 +2,7 @@
 
 use std::io;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use unspool_sdk::Records;
 
@@ -14,7 +15,7 @@ use crate::shape::{Bounds, Shape};
 use crate::sink::{Block, Encoder, RecordSink};
 use crate::table::MAX_COLUMNS;
 use crate::trace::SampleInput;
-use crate::{Engine, Input, LoadError, Loader, Outcome, Pipeline};
+use crate::{Engine, Input, LoadError, Loader, Outcome, Pipeline, Run};
 
 const BOUNDS: Bounds = Bounds { depth: 64, fields: 30_000, key_length: 512, members: MAX_COLUMNS };
 
@@ -39,48 +40,43 @@ pub struct Inspection {
 impl Engine {
     /// Describes what comes out of the pipeline for the first `read` records. Its memory does not depend on the input.
     pub fn inspect(&self, loader: &Loader, inputs: Vec<Input>, read: u64) -> Result<Inspection, LoadError> {
-        let (pipeline, input_count) = (self.load(&loader.clone().with_dead_letters())?, inputs.len());
-        let (mut survey, mut letters, reading) = (Survey(Shape::new(BOUNDS)), io::sink(), InputSurvey::default());
-        let outcome =
-            pipeline.run(inputs).first(read).surveying(&reading).dead_letters(&mut letters).write_records(&mut survey);
-        Ok(survey.conclude(&pipeline, input_count, reading, outcome, read))
+        let (pipeline, mut letters) = (self.load(&loader.clone().with_dead_letters())?, io::sink());
+        Ok(pipeline.run(inputs).first(read).dead_letters(&mut letters).inspect())
     }
 }
 
 impl Pipeline {
     /// [`Engine::inspect`] for a [sample](Self::sample), of which a very long record is not read to its end.
     pub fn inspect(&self, input: SampleInput) -> Inspection {
-        let (input_count, read) = (input.inputs.len(), input.records);
-        let (mut survey, mut letters, reading) = (Survey(Shape::new(BOUNDS)), io::sink(), InputSurvey::brief());
-        let outcome = input.run(self).surveying(&reading).dead_letters(&mut letters).write_records(&mut survey);
-        survey.conclude(self, input_count, reading, outcome, read)
+        survey(input.run(self).dead_letters(&mut io::sink()), InputSurvey::brief())
     }
 }
 
-impl Survey {
-    fn conclude(
-        self,
-        pipeline: &Pipeline,
-        input_count: usize,
-        reading: InputSurvey,
-        outcome: Outcome,
-        read: u64,
-    ) -> Inspection {
-        let (Self(mut shape), is_abridged, input) = (self, reading.has_abridged.into_inner(), &pipeline.plan.input);
-        folding::fold(&mut shape.root);
-        let is_as_read = pipeline.plan.stages.is_empty()
-            && !reading.has_split_a_document.into_inner()
-            && input.raw_field.is_none()
-            && input.file_field.is_none();
-        let may_stream = is_as_read && (is_abridged || shape.root.total() <= input_count as u64);
-        Inspection {
-            is_cut_short: outcome.report.steps[0].records_in >= read,
-            outcome,
-            is_abridged,
-            lacks_paths: shape.is_partial(),
-            fields: fields::list(&shape.root, may_stream),
-            suggestions: if shape.root.total() == 0 { Vec::new() } else { suggest(&shape.root, may_stream) },
-        }
+impl Run<'_> {
+    /// Runs, and describes the records in place of writing them.
+    pub fn inspect(self) -> Inspection {
+        survey(self, InputSurvey::default())
+    }
+}
+
+fn survey(run: Run, reading: InputSurvey) -> Inspection {
+    let (plan, input_count, read) = (run.pipeline.current().plan, run.inputs.len() as u64, run.max_records);
+    let (mut survey, reading) = (Survey(Shape::new(BOUNDS)), Arc::new(reading));
+    let outcome = run.surveying(&reading).write_records(&mut survey);
+    let (Survey(mut shape), is_abridged) = (survey, reading.has_abridged.load(Relaxed));
+    folding::fold(&mut shape.root);
+    let is_as_read = plan.stages.is_empty()
+        && !reading.has_split_a_document.load(Relaxed)
+        && plan.input.raw_field.is_none()
+        && plan.input.file_field.is_none();
+    let may_stream = is_as_read && (is_abridged || shape.root.total() <= input_count);
+    Inspection {
+        is_cut_short: outcome.report.steps[0].records_in >= read,
+        outcome,
+        is_abridged,
+        lacks_paths: shape.is_partial(),
+        fields: fields::list(&shape.root, may_stream),
+        suggestions: if shape.root.total() == 0 { Vec::new() } else { suggest(&shape.root, may_stream) },
     }
 }
 

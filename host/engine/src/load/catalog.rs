@@ -7,12 +7,11 @@ use serde_json::Value as Json;
 
 use super::dependencies::Dependencies;
 use super::loader::Loader;
-use super::step_type::StepType;
 use crate::diagnostic::{Code, Diagnostic, Errors};
 use crate::limits::Limits;
 use crate::manifest::keys::properties;
 use crate::manifest::schema::{SCHEMA, host_steps};
-use crate::manifest::{PluginDeclaration, Spanned};
+use crate::manifest::{PluginDeclaration, Spanned, is_path};
 use crate::plugin::{BUILTINS, Binary, Compiler, Plugin};
 use crate::suggestion::{same_name, suggest};
 
@@ -64,6 +63,9 @@ impl<'a> Catalog<'a> {
         let mut known: Vec<_> =
             BUILTINS.iter().map(|&(name, bytes)| (name.to_owned(), Location::Builtin(bytes))).collect();
         known.extend(host_steps().map(|(name, schema)| (name.to_owned(), Location::Host(name, schema))));
+        known.extend(
+            loader.callback_types.iter().map(|&name| (name.to_owned(), Location::Host(name, &SCHEMA["callback"]))),
+        );
         for folder in &loader.plugin_dirs {
             let files = errors.take(plugin_files(folder)).unwrap_or_default();
             known.extend(files.into_iter().map(|path| (stem(&path), Location::File { path, pin: None })));
@@ -133,7 +135,7 @@ impl<'a> Catalog<'a> {
         let matches: Vec<_> = self.known.iter().filter(|(name, _)| same_name(name, written)).cloned().collect();
         match matches.as_slice() {
             [only] => Ok(only.clone()),
-            [] if StepType::is_path(written) => {
+            [] if is_path(written) => {
                 Ok((stem(Path::new(written)), Location::File { path: self.loader.base.join(written), pin: None }))
             }
             [] => {

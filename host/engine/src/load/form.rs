@@ -30,10 +30,10 @@ pub struct FormField {
 #[non_exhaustive]
 #[expect(missing_docs, reason = "they are JSON Schema's types, and the formats of strings")]
 pub enum Control {
-    /// Each word, with what it means. `true` and `false` are a choice too.
+    /// Each word, with what it means. Numbers, or `true` and `false`, are a choice that is not text.
     Choice {
         choices: Vec<(String, String)>,
-        is_boolean: bool,
+        is_text: bool,
     },
     Text,
     Number,
@@ -100,10 +100,7 @@ fn controls(schema: &Json, within: Option<&str>) -> Vec<Control> {
     for form in Form::all(schema) {
         // An enum whose words each have a description is a form for each word.
         match (all.last_mut(), control(form, within)) {
-            (
-                Some(Control::Choice { choices, is_boolean: false }),
-                Control::Choice { choices: more, is_boolean: false },
-            ) => {
+            (Some(Control::Choice { choices, is_text: true }), Control::Choice { choices: more, is_text: true }) => {
                 choices.extend(more);
             }
             (_, other) => all.push(other),
@@ -115,9 +112,13 @@ fn controls(schema: &Json, within: Option<&str>) -> Vec<Control> {
 fn control(form @ Form { kind, schema }: Form, within: Option<&str>) -> Control {
     let choice = |words: &[&str], help: String| {
         let choices = words.iter().map(|&word| (word.to_owned(), help.clone())).collect();
-        Control::Choice { choices, is_boolean: kind == "boolean" }
+        Control::Choice { choices, is_text: kind == "string" }
     };
     match (kind, schema["format"].as_str()) {
+        (_, _) if let Some(numbers) = schema["enum"].as_array().filter(|all| all.iter().all(Json::is_number)) => {
+            let choices = numbers.iter().map(|number| (number.to_string(), String::new())).collect();
+            Control::Choice { choices, is_text: false }
+        }
         ("boolean", _) => choice(&["true", "false"], String::new()),
         ("string", _) if schema["const"].is_string() => choice(&form.choices(), meaning(schema)),
         ("string", _) if !form.choices().is_empty() => choice(&form.choices(), String::new()),

@@ -27,6 +27,7 @@ pub struct Loader {
     pub(super) dead_letter: Option<PathBuf>,
     pub(super) takes_dead_letters: bool,
     pub(super) log: LogSink,
+    pub(super) callback_types: Vec<&'static str>,
     /// The only plugin files that may be read, if there is such a list.
     pub(super) only_plugins: Option<Vec<PathBuf>>,
 }
@@ -119,6 +120,12 @@ impl Loader {
     /// file is named, which makes `dead-letter` the default policy.
     pub fn with_dead_letters(self) -> Self {
         Self { takes_dead_letters: true, ..self }
+    }
+
+    /// Makes `name` a step type with the one option `call`, which a run's [`Callback`](crate::Callback) carries out.
+    pub fn callback_type(mut self, name: &'static str) -> Self {
+        self.callback_types.push(name);
+        self
     }
 
     /// Sends what plugins log, and their crashes, to `sink` and not to `tracing`.

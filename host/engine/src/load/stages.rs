@@ -5,6 +5,7 @@ use super::expressions::{assignments, condition};
 use super::layout::Placed;
 use super::reads::ReadsBuilder;
 use super::resolve::Resolved;
+use crate::callback_step::callback_step;
 use crate::diagnostic::{Code, Diagnostic, Errors};
 use crate::expression::set_step;
 use crate::failure::OnError;
@@ -62,7 +63,8 @@ pub fn build(placed: &Placed, pipeline_on_error: OnError, log: &LogSink, errors:
         Kind::Host("set", _) => {
             stage.step = Some(set_step(assignments(&options, step.lacks_options, inherited.limits, &mut reads, errors)))
         }
-        Kind::Host(..) => {}
+        Kind::Host("if" | "drop", _) => {}
+        Kind::Host(..) => stage.step = Some(callback_step(peek(&options, &["call"])?.as_text()?.to_owned())),
         Kind::Plugin(plugin) => {
             errors.take(check_place(step, plugin));
             if step.lacks_options {

@@ -85,11 +85,6 @@ impl StepType {
         }
     }
 
-    /// Whether a step's `type`, if it is no known name, is taken for a plugin's file.
-    pub fn is_path(written: &str) -> bool {
-        written.contains('/') || [".wasm", ".so", ".dylib"].iter().any(|end| written.ends_with(end))
-    }
-
     /// Its options.
     pub fn options(&self) -> Vec<Property> {
         Property::listed_in(&self.schema)

@@ -3,6 +3,7 @@
 //! [`Manifest::parse`] reads one, and keeps where each part was written. It can then be changed, printed, or given to
 //! [`Loader::from_manifest`](crate::Loader::from_manifest).
 
+mod compose;
 pub mod document;
 pub(crate) mod inline;
 pub(crate) mod keys;
@@ -16,6 +17,6 @@ mod table_function;
 mod text;
 pub(crate) mod yaml;
 
-pub use model::{LimitSettings, Manifest, PluginDeclaration, Spanned, StepConfig};
+pub use model::{LimitSettings, Manifest, PluginDeclaration, Spanned, StepConfig, is_path};
 pub use node::Node;
 pub use text::read_text;

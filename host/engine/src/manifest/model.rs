@@ -128,3 +128,8 @@ impl StepConfig {
         self
     }
 }
+
+/// Whether a step's `type`, if it is no known name, is taken for a plugin's file.
+pub fn is_path(written: &str) -> bool {
+    written.contains('/') || [".wasm", ".so", ".dylib"].iter().any(|end| written.ends_with(end))
+}

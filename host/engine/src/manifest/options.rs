@@ -8,7 +8,7 @@ use unspool_sdk::{Path, Pattern};
 
 use super::keys::{Entry, Keys, peek, strings};
 use super::node::{Content, Node, Style, is_number};
-use crate::diagnostic::{Code, Diagnostic, Errors};
+use crate::diagnostic::{Code, Diagnostic, Errors, LoadError};
 use crate::suggestion::{did_you_mean, same_name};
 
 /// One of the forms that a schema allows. Null is left out: to a manifest it means "not set".
@@ -75,19 +75,25 @@ pub fn typed_entry(entry: &Entry, errors: &mut Errors) -> Option<(Node, Node)> {
 
 /// `node`, the value of `name`, as JSON would have it: every string is quoted, and every key has its proper name.
 pub fn typed(node: &Node, schema: &Json, name: &str, errors: &mut Errors) -> Option<Node> {
-    let forms = Form::all(schema);
-    let form = |kind: &str| forms.iter().find(|form| form.kind == "any" || form.kind == kind);
-    let node = errors.take(structured(node, schema))?;
+    let (forms, node) = (Form::all(schema), errors.take(structured(node, schema))?);
+    let of_kind = |kind: &str| Vec::from_iter(forms.iter().filter(|form| form.kind == "any" || form.kind == kind));
     let content = match &node.content {
-        Content::Map(_) if let Some(form) = form("object") => Content::Map(errors.if_clean(|errors| {
-            let keys = Keys::read(&node, &[form.schema], &format!("`{name}`"), errors);
-            keys.entries.iter().filter_map(|entry| typed_entry(entry, errors)).collect()
-        })?),
-        Content::List(items) if let Some(form) = form("array") => Content::List(errors.if_clean(|errors| {
-            items.iter().filter_map(|item| typed(item, &form.schema["items"], name, errors)).collect()
-        })?),
+        Content::Map(_) if !of_kind("object").is_empty() => {
+            Content::Map(best(of_kind("object"), errors, |form, errors| {
+                let keys = Keys::read(&node, &[form.schema], &format!("`{name}`"), errors);
+                keys.entries.iter().filter_map(|entry| typed_entry(entry, errors)).collect()
+            })?)
+        }
+        Content::List(items) if !of_kind("array").is_empty() => {
+            Content::List(best(of_kind("array"), errors, |form, errors| {
+                items.iter().filter_map(|item| typed(item, &form.schema["items"], name, errors)).collect()
+            })?)
+        }
         Content::Scalar(text, style) => {
-            let readings = forms.iter().filter_map(|form| scalar(&node, text, *style, *form));
+            // Words may differ only in their case.
+            let (exact, others): (Vec<&Form>, _) =
+                forms.iter().partition(|form| form.choices().contains(&text.as_str()));
+            let readings = exact.into_iter().chain(others).filter_map(|form| scalar(&node, text, *style, *form));
             // Where both would do, `true` and `7` are not strings.
             let best = readings.min_by_key(|reading| matches!(reading, Ok(Content::Scalar(_, Style::Quoted))));
             errors.take(best.unwrap_or_else(|| Err(mismatch(&node, schema))))?
@@ -95,6 +101,26 @@ pub fn typed(node: &Node, schema: &Json, name: &str, errors: &mut Errors) -> Opt
         _ => errors.take(Err(mismatch(&node, schema)))?,
     };
     Some(node.with(content))
+}
+
+/// The first reading that has no error, as that of a tagged enum's own variant; or else the errors of the one with fewest.
+fn best<T>(forms: Vec<&Form>, errors: &mut Errors, read: impl Fn(&Form, &mut Errors) -> T) -> Option<T> {
+    let mut failures = Vec::new();
+    for form in forms {
+        let mut own = Errors::default();
+        let reading = read(form, &mut own);
+        match own.finish(reading) {
+            Ok(reading) => return Some(reading),
+            Err(failure) => failures.push(failure),
+        }
+    }
+    failures
+        .iter()
+        .map(LoadError::diagnostics)
+        .min_by_key(|found| found.len())?
+        .iter()
+        .for_each(|error| errors.add(error.clone()));
+    None
 }
 
 fn mismatch(node: &Node, schema: &Json) -> Diagnostic {
@@ -119,7 +145,8 @@ fn scalar(node: &Node, text: &str, style: Style, form: Form) -> Option<Result<Co
         "integer" if is_number && !text.contains(['.', 'e', 'E']) => return Some(number()),
         "number" | "any" if is_number => return Some(number()),
         "string" if !form.choices().is_empty() => {
-            (form.choices().into_iter().find(|choice| same_name(choice, text))?, Style::Quoted)
+            let alike = form.choices().into_iter().filter(|choice| same_name(choice, text));
+            (alike.min_by_key(|&choice| choice != text)?, Style::Quoted)
         }
         "string" if let Some(cause) = bad_path(text, form.schema) => {
             return Some(Err(node.error(Code::BadValue, cause)));
@@ -216,6 +243,17 @@ mod tests {
         );
         assert_eq!(read("[1.10, '7', 007, True, ~]", json!({})).unwrap(), r#"[1.10,"7","007",true,null]"#);
         assert_eq!(read("7", json!({"type": ["string", "integer"]})).unwrap(), "7");
+    }
+
+    #[test]
+    fn a_value_takes_whichever_form_it_fits() {
+        let variant = |tag: &str, key: &str| json!({"type": "object", "properties": {"kind": {"const": tag}, key: {"type": "integer"}}});
+        let tagged = json!({"oneOf": [variant("hash", "bits"), variant("mask", "keep")]});
+        assert_eq!(read("{kind: mask, keep: 4}", tagged.clone()).unwrap(), r#"{"kind":"mask","keep":4}"#);
+        assert_eq!(read("{kind: mask, keep: x}", tagged), Err(1));
+        for words in [json!({"enum": ["mb", "MB"]}), json!({"oneOf": [{"const": "mb"}, {"const": "MB"}]})] {
+            assert_eq!(read("MB", words).unwrap(), r#""MB""#);
+        }
     }
 
     #[test]

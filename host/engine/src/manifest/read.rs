@@ -45,22 +45,25 @@ impl Manifest {
 
 /// Fails only if the text is no manifest at all.
 pub fn manifest(name: &str, text: &str, needs: Needs, errors: &mut Errors) -> Result<Manifest, Diagnostic> {
-    let root = full_form(name, text)?;
+    Ok(settings_and_steps(&full_form(name, text)?, needs, errors))
+}
+
+pub fn settings_and_steps(root: &Node, needs: Needs, errors: &mut Errors) -> Manifest {
     let before = errors.count();
-    let keys = Keys::read(&root, &[&SCHEMA["manifest"]], "the manifest", errors);
+    let keys = Keys::read(root, &[&SCHEMA["manifest"]], "the manifest", errors);
     // An unknown key may be `steps`, misspelt.
     let lacks_steps = errors.count() == before && keys.get("steps").is_none();
     let mut map = MapReader { keys, errors };
     let plugins = map.section("plugins", plugins).unwrap_or_default();
     if needs == Needs::Plugins {
-        return Ok(Manifest { plugins, ..Manifest::default() });
+        return Manifest { plugins, ..Manifest::default() };
     }
     if needs == Needs::Steps && lacks_steps {
         map.errors.add(root.error(Code::Missing, "the manifest has no `steps`").help(NO_STEPS_HELP));
     }
     let (limits, record_size) =
         map.section("limits", |map| (limits(map), map.value("record_size", record_size))).unwrap_or_default();
-    Ok(Manifest {
+    Manifest {
         schema: map.value("$schema", owned_text),
         plugins,
         input: map
@@ -74,7 +77,7 @@ pub fn manifest(name: &str, text: &str, needs: Needs, errors: &mut Errors) -> Re
         limits,
         record_size,
         steps: map.keys.get("steps").map(|list| steps(list.items(), map.errors)).unwrap_or_default(),
-    })
+    }
 }
 
 /// The manifest as a map with `steps`, which may be written as only that list, or its one step.

@@ -6,7 +6,7 @@ use serde_json::Value as Json;
 
 /// `manifest`: the top level. `settings`: what every step takes. `branches`: what an `if` takes
 /// besides, before its schema is looked up. `host`: the steps that run in the
-/// host. `function`: the table-function form.
+/// host. `callback`: those that the calling program carries out. `function`: the table-function form.
 pub static SCHEMA: LazyLock<Json> =
     LazyLock::new(|| serde_json::from_str(include_str!("schema.json")).expect("it is JSON"));
 

@@ -76,10 +76,16 @@ impl Builder<'_> {
     }
 
     fn take(&mut self, event: Event, marks: granit_parser::Span) -> Result<(), Diagnostic> {
-        let span = self.locate(marks);
+        let mut span = self.locate(marks);
         let is_token =
             matches!(event, Event::Scalar { .. } | Event::Alias { .. }) || span.text().starts_with([']', '}']);
-        if is_token && !span.text().trim_ascii_end().is_empty() {
+        if matches!(event, Event::Scalar { style: ScalarStyle::Plain { implicit: true, .. }, .. }) {
+            // A value that is left out is just past its colon. The parser puts it at the next token.
+            let after = span.source.text[self.end..].trim_start_matches(' ').strip_prefix(':');
+            self.end = after.map_or(self.end, |after| span.source.text.len() - after.len());
+            span =
+                span.with_range(if after.is_some() { self.end..self.end } else { span.range.start..span.range.start });
+        } else if is_token && !span.text().trim_ascii_end().is_empty() {
             let len = if span.text().starts_with([']', '}']) { 1 } else { span.text().trim_ascii_end().len() };
             self.end = span.range.start + len;
         }

@@ -2,7 +2,17 @@
 
 use std::path::Path;
 
-use super::settings::OutputFormat;
+use super::settings::{OutputFormat, OutputSettings};
+
+impl OutputSettings {
+    /// The format, if these are for a table. Columns with no format are for one that a file's name gives, such as CSV.
+    pub fn table_format(&self) -> Option<OutputFormat> {
+        match self.format {
+            Some(OutputFormat::Jsonl | OutputFormat::Array) if self.columns.is_empty() => None,
+            format => format.or((!self.columns.is_empty()).then_some(OutputFormat::Csv)),
+        }
+    }
+}
 
 impl OutputFormat {
     /// The usual end of a file's name.

@@ -17,6 +17,7 @@ use crate::incident::{FailureContext, Incident, Payload};
 use crate::reason::Reason;
 use crate::report::Report;
 use crate::step::Halt;
+use crate::trace::{Remark, RemarkKind};
 
 /// With more than this gathered on either side of a stateful stage, a worker streams within its turn.
 const GATHERED_LIMIT: usize = 1 << 20;
@@ -140,6 +141,12 @@ impl<'a> Job<'a, '_> {
     fn reject(self, reason: &Reason, record: Value, origin: Origin, out: &mut BatchBuf) {
         let plan = &self.generation.pipeline.plan;
         self.shared.report.lock().output.failed.add(reason.cause(), 1);
+        if let Some(tracer) = self.shared.tracer {
+            let (step, file) = (plan.output_id.as_str().into(), self.shared.files.name(origin.file));
+            let (reason, text) = (reason.to_string(), record.json().to_owned());
+            tracer
+                .hear_output(origin, Remark { step, kind: RemarkKind::Failed, reason, file, line: origin.line, text });
+        }
         let incident = Incident { step: &plan.output_id, reason, origin, emitted: 0 };
         incident.fail(plan.on_error, Payload::Record(record), self.failures(), out);
     }
@@ -160,6 +167,7 @@ impl<'a> Job<'a, '_> {
             watches: self.generation.watches.get(index).map_or(&[], Vec::as_slice),
             samples: self.shared.samples,
             tracer: self.shared.tracer,
+            callback: self.shared.callback,
         }
     }
 }

@@ -3,6 +3,7 @@ use unspool_sdk::Value;
 use super::cancellation::Cancellation;
 use super::plan::StagePlan;
 use crate::batch::{Address, Origin};
+use crate::callback::Callback;
 use crate::incident::FailureContext;
 use crate::reason::Reason;
 use crate::report::StepReport;
@@ -21,6 +22,7 @@ pub struct StageContext<'a> {
     /// How many records of its output to keep for the report.
     pub samples: usize,
     pub tracer: Option<&'a Tracer>,
+    pub callback: Option<&'a dyn Callback>,
 }
 
 impl StageContext<'_> {

@@ -17,6 +17,7 @@ use super::context::StageContext;
 use super::merger::{Downstream, Merger};
 use super::progress::Progress;
 use crate::batch::{Address, Batch, BatchBuf, Origin, Tag};
+use crate::callback::Callback;
 use crate::failure::OnError;
 use crate::incident::{Incident, Payload};
 use crate::reason::Reason;
@@ -245,5 +246,9 @@ impl Results for Call<'_, '_> {
 
     fn check(&self) -> Result<(), Halt> {
         self.relay.context.cancellation.check()
+    }
+
+    fn callback(&self) -> Option<&dyn Callback> {
+        self.relay.context.callback
     }
 }

@@ -2,6 +2,7 @@
 
 use std::io::Write;
 use std::num::NonZeroUsize;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::thread;
 
@@ -12,9 +13,11 @@ use super::ordered::{LetterSink, Ordered};
 use super::shared::{Dispatcher, Generation, Shared};
 use super::ticket_lock::TicketLock;
 use super::{LivePipeline, Pipeline, Worker};
+use crate::callback::Callback;
 use crate::failure::INPUT_STEP;
 use crate::input::{Chunker, InputSettings, InputSurvey, Parser};
 use crate::limits::{MAX_STEPS, worker_stack};
+use crate::output::OutputFile;
 use crate::report::{Report, StepReport};
 use crate::sink::{JsonLines, RecordSink};
 use crate::trace::tracer::Tracer;
@@ -23,18 +26,19 @@ use crate::{Error, Input, address_space};
 /// One pass of a pipeline over some inputs. Stateful steps start empty and are flushed at its end.
 #[must_use]
 pub struct Run<'a> {
-    pipeline: LivePipeline,
-    inputs: Vec<Input<'a>>,
+    pub(crate) pipeline: LivePipeline,
+    pub(crate) inputs: Vec<Input<'a>>,
     letters: Option<LetterSink<'a>>,
     threads: Option<NonZeroUsize>,
     worker: Option<&'a mut Worker>,
     cancellation: Cancellation<'a>,
     progress: Option<&'a AtomicU64>,
-    survey: Option<&'a InputSurvey>,
+    survey: Option<Arc<InputSurvey>>,
     tracer: Option<&'a Tracer>,
+    callback: Option<&'a dyn Callback>,
     replays: bool,
     samples: usize,
-    max_records: u64,
+    pub(crate) max_records: u64,
     checks_paths: bool,
     /// The most steps that it may come to run.
     max_steps: usize,
@@ -77,6 +81,7 @@ impl LivePipeline {
             progress: None,
             survey: None,
             tracer: None,
+            callback: None,
             replays: false,
             samples: 0,
             max_records: u64::MAX,
@@ -106,6 +111,11 @@ impl<'a> Run<'a> {
     /// Ends the run with [`Error::Cancelled`] soon after `flag` is raised.
     pub fn cancel_on(self, flag: &'a AtomicBool) -> Self {
         Self { cancellation: Cancellation { flag: Some(flag), ..self.cancellation }, ..self }
+    }
+
+    /// What carries out the steps whose types are [the caller's](crate::Loader::callback_type).
+    pub fn callback(self, callback: &'a dyn Callback) -> Self {
+        Self { callback: Some(callback), ..self }
     }
 
     /// Something that can end the run, and that borrows nothing.
@@ -140,8 +150,8 @@ impl<'a> Run<'a> {
     }
 
     /// Shortens any record that is too large to hold in little memory, and notes that in `survey`.
-    pub(crate) fn surveying(self, survey: &'a InputSurvey) -> Self {
-        Self { survey: Some(survey), ..self }
+    pub(crate) fn surveying(self, survey: &Arc<InputSurvey>) -> Self {
+        Self { survey: Some(survey.clone()), ..self }
     }
 
     pub(crate) fn tracing(self, tracer: &'a Tracer) -> Self {
@@ -156,6 +166,18 @@ impl<'a> Run<'a> {
     /// Runs, and gives the records to `output`.
     pub fn write_records(self, output: &mut dyn RecordSink) -> Outcome {
         self.write_with(output, None)
+    }
+
+    /// Runs, and [finishes](OutputFile::finish) `output`. Committing it is up to the caller.
+    pub fn write_file(self, output: &mut OutputFile) -> Outcome {
+        let Outcome { mut report, mut result } = self.write_records(output.sink());
+        // All that came before a stop is written, unless the file is about to be dropped.
+        if result.is_ok()
+            || !output.is_atomic() && matches!(result, Err(Error::Stopped(_) | Error::MisspeltPath { .. }))
+        {
+            result = result.and(output.finish().map(|notes| report.output.notes = notes).map_err(Error::Output));
+        }
+        Outcome { report, result }
     }
 
     /// Dead letters go to `other_letters` if the run has nowhere for them.
@@ -185,6 +207,7 @@ impl<'a> Run<'a> {
             report: Mutex::new(report),
             survey: self.survey,
             tracer: self.tracer,
+            callback: self.callback,
             replays: self.replays,
             samples: self.samples,
             checks_paths: self.checks_paths,

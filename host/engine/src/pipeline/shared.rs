@@ -10,6 +10,7 @@ use super::ordered::Ordered;
 use super::stage::Stage;
 use super::ticket_lock::{Ticket, TicketLock};
 use super::{LivePipeline, Pipeline};
+use crate::callback::Callback;
 use crate::incident::FileNames;
 use crate::input::{Chunk, Chunker, InputSurvey, Parser};
 use crate::report::{Report, StepReport};
@@ -28,8 +29,9 @@ pub struct Shared<'a> {
     pub cancellation: Cancellation<'a>,
     pub files: FileNames,
     pub report: Mutex<Report>,
-    pub survey: Option<&'a InputSurvey>,
+    pub survey: Option<Arc<InputSurvey>>,
     pub tracer: Option<&'a Tracer>,
+    pub callback: Option<&'a dyn Callback>,
     pub replays: bool,
     pub samples: usize,
     pub checks_paths: bool,

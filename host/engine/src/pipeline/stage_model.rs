@@ -118,6 +118,7 @@ fn run(scripts: &[&str], is_stateful: bool, step: StepFactory) -> Outcome {
         watches: &[],
         samples: 0,
         tracer: None,
+        callback: None,
     };
     let mut stage = Stage::new(&plan);
     stage.push(context, input.view(), &mut collect).unwrap();

@@ -126,7 +126,7 @@ fn read_context<'a>(shared: &'a Shared, generation: &'a Generation) -> ReadConte
         settings: &plan.input,
         raw_field: plan.raw_field.as_ref(),
         file_field: plan.file_field.as_ref(),
-        survey: shared.survey,
+        survey: shared.survey.as_deref(),
         record_size: plan.record_size,
         on_error: plan.on_error,
         failures: FailureContext { files: &shared.files, metadata: plan.letter_metadata.as_ref() },

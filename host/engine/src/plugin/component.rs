@@ -22,12 +22,15 @@ use super::{imports, timers};
 use crate::log::shortened;
 use crate::printable::Printable;
 use crate::step::{Interruption, Results, Step};
+use crate::threads;
 
 const INTERFACE: &str = "unspool:plugin/processor";
 const VERSION: &str = "1.0";
 
 /// Compiling more than this takes long enough to be worth a word.
 const LARGE: ByteSize = ByteSize::mib(4);
+
+const COMPILING_STACK: usize = 2 << 20;
 
 pub struct Compiled {
     prepared: InstancePre<Sandbox>,
@@ -109,7 +112,9 @@ fn compile(engine: &Engine, name: &str, binary: &Binary) -> wasmtime::Result<Com
             ByteSize(binary.bytes.len() as u64)
         );
     }
-    let component = Component::from_binary(engine, &binary.bytes)?;
+    // Not on rayon's global pool, whose threads a forked process would wait for in vain.
+    let threads = threads::start(std::thread::available_parallelism().map_or(1, Into::into), COMPILING_STACK)?;
+    let component = threads.install(|| Component::from_binary(engine, &binary.bytes))?;
     if let Some(Err(error)) =
         cache.map(|cache| cache.store_with_checksum(&key, component.serialize().map_err(std::io::Error::other)?))
     {

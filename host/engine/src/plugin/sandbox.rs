@@ -16,7 +16,7 @@ use crate::reason::Reason;
 use crate::step::Interruption;
 
 /// How often a running guest looks at the clock, and at whether its run is over.
-pub const TICK: Duration = Duration::from_millis(20);
+const TICK: Duration = Duration::from_millis(20);
 
 /// Each takes host memory that the guest's own limit does not see. Python needs a few dozen.
 const MAX_INSTANCES: usize = 200;

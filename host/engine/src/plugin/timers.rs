@@ -10,7 +10,9 @@ use wasmtime_wasi::p2::bindings::clocks::monotonic_clock::Host;
 use wasmtime_wasi::p2::{Pollable, subscribe};
 
 use super::call;
-use super::sandbox::{Sandbox, TICK};
+use super::sandbox::Sandbox;
+
+const SLICE: Duration = Duration::from_millis(1);
 
 pub fn link_wasi(linker: &mut Linker<Sandbox>) -> wasmtime::Result<()> {
     wasmtime_wasi::p2::add_to_linker_sync(linker)?;
@@ -40,7 +42,9 @@ struct Timer {
 impl Pollable for Timer {
     async fn ready(&mut self) {
         while Instant::now() < self.end && !call::is_halted() {
-            tokio::time::sleep_until(self.end.min(Instant::now() + TICK).into()).await;
+            // Other timers get their turn. Tokio's own need its threads, which a forked process lacks.
+            tokio::task::yield_now().await;
+            std::thread::sleep(self.end.saturating_duration_since(Instant::now()).min(SLICE));
         }
     }
 }

@@ -8,11 +8,11 @@ use std::sync::atomic::AtomicBool;
 use unspool_sdk::{Kind, Records};
 
 use super::case::{EXPECTED, EXPECTED_ERRORS, INPUT, PIPELINE, Snapshot, SnapshotError};
+use crate::Loader;
 use crate::atomic_file::folder_of;
 use crate::input::InputSettings;
-use crate::manifest::{Manifest, PluginDeclaration, StepConfig};
+use crate::manifest::{Manifest, PluginDeclaration, StepConfig, is_path};
 use crate::suggestion::same_name;
-use crate::{Loader, StepType};
 
 /// Writes the case `folder`, whole or not at all, and never over another. `loader` must load `manifest`, and `records`
 /// are as its `input` gave them. The case names each plugin that it uses, so that it runs with no flag.
@@ -60,7 +60,7 @@ impl Plugins {
             if let Some((name, file)) = self.files.iter().find(|(name, _)| same_name(name, &step.kind.value)) {
                 let file = folder_of(file).canonicalize()?.join(file.file_name().unwrap_or_default());
                 let path = pathdiff::diff_paths(&file, &self.from).unwrap_or(file);
-                if StepType::is_path(name) {
+                if is_path(name) {
                     step.kind.value = path.to_string_lossy().into_owned();
                 } else if self.used.iter().all(|used| used.name != *name) {
                     self.used.push(PluginDeclaration { name: name.clone(), path, sha256: None });

@@ -1,12 +1,15 @@
 //! Runs a pipeline under a tracer.
 
 use std::io;
+use std::num::NonZeroUsize;
 use std::ops::Range;
 
 use super::kept::Kept;
 use super::sample::SampleInput;
 use super::tracer::Tracer;
 use crate::diagnostic::Span;
+use crate::error::Error;
+use crate::output::{OutputFile, OutputPlan, OutputSettings};
 use crate::pipeline::{Outcome, Pipeline, StagePlan};
 
 /// The part of a pipeline whose records a trace keeps.
@@ -16,7 +19,7 @@ pub enum Focus {
     Input,
     /// The step that is written at these bytes of the manifest, with any steps inside it.
     Step(Range<usize>),
-    /// The input and every step.
+    /// The input, every step and the output.
     Whole,
 }
 
@@ -62,14 +65,30 @@ impl Pipeline {
                 }
             }
         };
-        let (tracer, mut letters) = (Tracer::new(stages.clone(), !matches!(focus, Focus::Step(_))), io::sink());
+        let (tracer, mut letters) =
+            (Tracer::new(stages.clone(), !matches!(focus, Focus::Step(_)), matches!(focus, Focus::Whole)), io::sink());
         let run = input.run(self).tracing(&tracer).dead_letters(&mut letters);
-        let outcome = run.write_to(&mut io::sink());
+        let outcome = match self.discarded_table() {
+            None => run.write_to(&mut io::sink()),
+            Some(Ok(mut table)) => run.write_file(&mut table),
+            Some(Err(error)) => Outcome { result: Err(Error::Output(error)), ..run.write_to(&mut io::sink()) },
+        };
         let step = |(position, stage): (usize, &StagePlan)| TracedStep {
             span: stage.span.clone(),
             is_stateful: stage.is_stateful,
             is_in_focus: stages.contains(&position),
         };
         Trace { outcome, steps: all.iter().enumerate().map(step).collect(), kept: tracer.into_kept() }
+    }
+
+    /// A table can fail records, and change values, so the manifest's is made even though no one reads it.
+    fn discarded_table(&self) -> Option<io::Result<OutputFile>> {
+        let format = Some(self.output().table_format()?);
+        let plan = OutputPlan::new(
+            Some("/dev/null".as_ref()),
+            &OutputSettings::default(),
+            &OutputSettings { format, ..self.output().clone() },
+        );
+        Some(plan.map_err(io::Error::other).and_then(|plan| OutputFile::create(&plan, NonZeroUsize::MIN)))
     }
 }

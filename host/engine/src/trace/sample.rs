@@ -2,6 +2,7 @@
 
 use std::io;
 use std::num::NonZeroUsize;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use serde::Serialize;
@@ -41,7 +42,7 @@ impl<'a> SampleInput<'a> {
 impl Pipeline {
     /// Finds how many of the records fit in 8 MiB, of which there is at least one. The pipeline must have no steps.
     pub fn sample(&self, input: SampleInput) -> Sample {
-        let (survey, mut letters, most) = (InputSurvey::brief(), io::sink(), input.records);
+        let (survey, mut letters, most) = (Arc::new(InputSurvey::brief()), io::sink(), input.records);
         let mut measure = Measure { survey: &survey, records: 0, bytes: 0, is_full: false };
         let run = SampleInput { records: most.saturating_add(1), ..input }.run(self);
         let report = run.surveying(&survey).dead_letters(&mut letters).write_records(&mut measure).report;

@@ -22,8 +22,9 @@ const MAX_REMARK_BYTES: usize = 8 << 20;
 
 pub struct Tracer {
     stages: Range<usize>,
-    /// Whether failures of the input itself are in focus.
+    /// Whether failures of the input itself are in focus, and those of the output.
     has_input: bool,
+    has_output: bool,
     state: Mutex<State>,
 }
 
@@ -37,8 +38,8 @@ struct State {
 }
 
 impl Tracer {
-    pub fn new(stages: Range<usize>, has_input: bool) -> Self {
-        Self { stages, has_input, state: Mutex::default() }
+    pub fn new(stages: Range<usize>, has_input: bool, has_output: bool) -> Self {
+        Self { stages, has_input, has_output, state: Mutex::default() }
     }
 
     pub fn into_kept(self) -> Kept {
@@ -63,7 +64,8 @@ impl Tracer {
             }
         }
         if let Some(failure) = batch.stop.filter(|_| position == 0 && self.has_input) {
-            state.add_unread(Letter { failure: failure.clone(), text: String::new() });
+            let text = failure.text().map(String::from_utf8_lossy).unwrap_or_default().into_owned();
+            state.add_unread(Letter { failure: failure.clone(), text });
         }
         tags
     }
@@ -72,6 +74,12 @@ impl Tracer {
         let State { kept, positions, .. } = &mut *self.state.lock();
         if let Some(&input) = positions.get(&origin.file).filter(|_| position == self.stages.start && !self.has_input) {
             kept.inputs[input].route = Some(route);
+        }
+    }
+
+    pub fn hear_output(&self, origin: Origin, remark: Remark) {
+        if self.has_output {
+            self.state.lock().add_remark(remark, Some(origin));
         }
     }
 

@@ -2,11 +2,12 @@
 
 import { signal } from "@preact/signals";
 import type { ComponentChildren, JSX } from "preact";
+import { useLayoutEffect } from "preact/hooks";
 import type { Chosen, Path, Step, StepList } from "../api.ts";
 import { isDisabled, isSamePath, sibling, startsWith, typeOf } from "../outline.ts";
 import { data } from "../state/data.ts";
-import { chosen, isYaml, outline } from "../state/manifest.ts";
-import { countsOf, isSameChoice, preview, problems, problemsOf, total } from "../state/preview.ts";
+import { chosen, isYaml, outline, revision } from "../state/manifest.ts";
+import { countsOf, isSameChoice, outputCounts, preview, problems, problemsOf, total } from "../state/preview.ts";
 import { duplicate, move, moveTo, remove, toggleDisabled } from "../state/steps.ts";
 import { Icon } from "../ui/Icon.tsx";
 import { counted } from "../ui/Words.tsx";
@@ -27,6 +28,11 @@ const KEYS: Record<string, () => Promise<unknown>> = {
 
 export function Pipeline(): JSX.Element {
   const result = preview.value;
+  // Keys act on the chosen step, so the focus must not stay on another card, nor be lost with what had it.
+  useLayoutEffect(
+    () => void setTimeout(() => document.activeElement?.matches("body, .card") && focusChosen()),
+    [chosen.value, revision.value, result?.stop?.message],
+  );
   return (
     <nav class={problems.value.length > 0 ? "pipeline stale" : "pipeline"} aria-label="Pipeline" inert={!isYaml.value}>
       <Card part={{ kind: "input" }} title="Input" isEnd>
@@ -45,7 +51,8 @@ export function Pipeline(): JSX.Element {
       <Card part={{ kind: "output" }} title="Output" isEnd>
         {result && (
           <span class="counts">
-            {counted(result.written, "record")}
+            <span>{counted(result.written, "record")}</span>
+            <Count count={total([outputCounts(result)], "failed")} kind="failed" />
             {result.stop && <span class="failed">stops early</span>}
           </span>
         )}
@@ -139,7 +146,7 @@ function Card({ part, title, aside, isEnd, children }: CardProps): JSX.Element {
     const cards = [...document.querySelectorAll<HTMLElement>(".card")];
     const neighbour = distance && cards[cards.indexOf(event.currentTarget as HTMLElement) + distance];
     if (neighbour) neighbour.focus();
-    else void action?.().then(() => setTimeout(focusChosen));
+    else void action?.();
   };
   const isChosen = isSameChoice(part, chosen.value);
   return (

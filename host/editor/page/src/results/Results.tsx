@@ -54,6 +54,9 @@ export function Results(): JSX.Element {
       >
         {tab.value === "Structure" && <Structure />}
         {tab.value === "Log" && <Log />}
+        {!result && problems.value.length > 0 && tab.value !== "Log" && tab.value !== "Structure" && (
+          <p class="empty">Results appear once the errors are mended.</p>
+        )}
         {result && tab.value === "Records" && <Records result={result} />}
         {result && tab.value === "Table" && <Table result={result} />}
         {result && tab.value === "Failed and skipped" && <Remarks result={result} />}
@@ -91,7 +94,10 @@ function AllProblems(): JSX.Element {
 function Warnings({ result }: { result: Preview }): JSX.Element {
   const { stop } = result;
   const setAside = (
-    <button type="button" onClick={setAsideFailures}>
+    <button
+      type="button"
+      onClick={() => setAsideFailures(result.steps.find(({ counts }) => counts.id === stop?.step)?.written_at ?? [])}
+    >
       Set failed records aside
     </button>
   );
@@ -110,6 +116,12 @@ function Warnings({ result }: { result: Preview }): JSX.Element {
           </Banner>
         )),
       )}
+      {result.chosen.kind === "output" &&
+        result.output.notes.map((note) => (
+          <Banner tone="warning">
+            <Words text={sentence(note)} />
+          </Banner>
+        ))}
       {result.is_partial && (
         <Banner tone="warning">
           There are more records than the editor keeps. All are counted, and the first are shown.

@@ -101,7 +101,7 @@ function Offers({ offers }: { offers: Offer[] }): JSX.Element {
   return (
     <div class="offers">
       {offers.map((offer) => (
-        <button type="button" onClick={() => takeOffer(placeAfter(), offer)}>
+        <button type="button" onClick={({ detail: clicks }) => clicks < 2 && takeOffer(placeAfter(), offer)}>
           <Icon name="add" />
           <Words text={offer.title} />
           <span class="summary code">{parts(offer).join(" → ")}</span>

@@ -3,11 +3,13 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useId, useRef, useState } from "preact/hooks";
 import type { Control, Entry, Problem, Value } from "../api.ts";
+import { session } from "../state/session.ts";
 import { Icon, IconButton } from "../ui/Icon.tsx";
 import { Words } from "../ui/Words.tsx";
-import { entriesOf, isSameName, isTrue, itemsOf, plain, text, textOf, withEntry } from "../values.ts";
+import { entriesOf, isTrue, itemsOf, plain, text, textOf, withEntry } from "../values.ts";
 import { bind, type Binding } from "./binding.ts";
 import type { Complete } from "./completions.ts";
+import { fits, menu, selectedIn } from "./menu.ts";
 import { Scalar, type InputProps } from "./Scalar.tsx";
 
 type FieldProps = { binding: Binding; complete: Complete; onChange: (value: Value | undefined) => void };
@@ -15,6 +17,8 @@ type FieldProps = { binding: Binding; complete: Complete; onChange: (value: Valu
 export function Field({ binding: { field, value, problems }, complete, onChange }: FieldProps): JSX.Element {
   const describedBy = useId();
   const [name, [control, ...otherControls]] = [field.names[0], field.controls];
+  // The help of the manifest's own groups only lists their fields.
+  const isOfManifest = session.forms.manifest.includes(field);
   const only = otherControls.length === 0 ? control : undefined;
   const input = { label: name, describedBy, isInvalid: problems.length > 0, value, complete, onChange };
   const title = (
@@ -27,11 +31,21 @@ export function Field({ binding: { field, value, problems }, complete, onChange 
     return (
       <fieldset>
         <legend>{title}</legend>
+        {!isOfManifest && (
+          <p class="help">
+            <Words text={field.help} />
+          </p>
+        )}
         <Group {...input} control={only} problems={problems} />
       </fieldset>
     );
   }
-  const isSwitch = only?.kind === "choice" && only.is_boolean && field.default !== null && fits(only, value);
+  const isSwitch =
+    only?.kind === "choice" &&
+    only.choices[0]?.[0] === "true" &&
+    !only.is_text &&
+    field.default !== null &&
+    fits(only, value);
   return (
     <div class="field" data-field={name}>
       {isSwitch ? (
@@ -56,7 +70,12 @@ export function Field({ binding: { field, value, problems }, complete, onChange 
       <div id={describedBy}>
         <Problems problems={problems} />
         <p class="help">
-          <Words text={field.help} />
+          <Words
+            text={
+              field.help +
+              (/^[[{]./.test(field.default ?? "") && field.default !== "[]" ? ` Default: \`${field.default}\`.` : "")
+            }
+          />
         </p>
       </div>
     </div>
@@ -75,24 +94,6 @@ export function Problems({ problems }: { problems: Problem[] }): JSX.Element {
   );
 }
 
-function fits(control: Control, value: Value | undefined): boolean {
-  if (!value || control.kind === "any") return true;
-  if (control.kind === "choice") return control.choices.some(([word]) => isSameName(word, textOf(value) ?? ""));
-  if (control.kind === "map" || control.kind === "group") return "entries" in value;
-  return "text" in value || (control.kind === "list" && "items" in value);
-}
-
-const KINDS = {
-  text: "text",
-  number: "a number",
-  expression: "an expression",
-  path: "a path",
-  list: "a list",
-  map: "a map",
-  group: "a map",
-  any: "any value",
-};
-
 /** A value that may take several forms has a menu of its words and its kinds. */
 function Input({ controls, ...input }: InputProps & { controls: Control[] }): JSX.Element {
   const { value, onChange } = input;
@@ -107,29 +108,11 @@ function Input({ controls, ...input }: InputProps & { controls: Control[] }): JS
   if (controls.length <= 1 && current?.kind !== "choice")
     return shown || <Editor {...input} control={{ kind: "any" }} />;
 
-  const options = controls.flatMap((control) =>
-    control.kind === "choice"
-      ? control.choices.map(([word, help]) => ({
-          control,
-          name: word,
-          help,
-          value: control.is_boolean ? plain(word) : text(word),
-        }))
-      : [
-          {
-            control: control as Control,
-            name: `${KINDS[control.kind]}…`,
-            help: "",
-            value: undefined as Value | undefined,
-          },
-        ],
-  );
-  const selected = options.findIndex(
-    (option) => option.control === current && (!option.value || isSameName(option.name, textOf(value) ?? "")),
-  );
+  const options = menu(controls);
+  const selected = selectedIn(options, current, value);
   const choose = (position: number) => {
     pick(options[position]?.control);
-    onChange(options[position]?.control.kind === "list" ? { items: [undefined] } : options[position]?.value);
+    onChange(options[position]?.value);
   };
   return (
     <>

@@ -4,7 +4,7 @@ import { batch, computed } from "@preact/signals";
 import { upload, type Draft, type Source } from "../api.ts";
 import { kept } from "./kept.ts";
 import { chosen, text } from "./manifest.ts";
-import { complain } from "./notice.ts";
+import { complain, tell } from "./notice.ts";
 import { session } from "./session.ts";
 
 export type Data = { source: Source; name: string; isFile: boolean };
@@ -34,6 +34,7 @@ export async function takeData(contents: File | string): Promise<void> {
       uploaded.value = [data.value];
       chosen.value = { kind: "input" };
     });
+    tell(`The sample is now: ${name}`);
   } catch (error) {
     complain(error);
   }

@@ -38,6 +38,10 @@ export const chosenStep = computed<Step | undefined>(() =>
 let typing: { place: string; before: string } | undefined;
 let queue: Promise<unknown> = Promise.resolve();
 
+/** Undo takes these without asking the editor, so that it is done before the next key. */
+const recent = new Map<string, Edited>();
+const MAX_RECENT = 200;
+
 /** Changes are made one at a time, each to the result of the last. */
 export function inTurn(change: () => Promise<void> | void): Promise<unknown> {
   return (queue = queue.then(change).catch((error: unknown) => {
@@ -90,7 +94,7 @@ function travel(from: typeof past, to: typeof past): void {
   void inTurn(async () => {
     const version = from.value.at(-1);
     if (!version) return;
-    const edited = await call("edit", { text: version.text, edits: [] });
+    const edited = recent.get(version.text) ?? (await call("edit", { text: version.text, edits: [] }));
     batch(() => {
       typing = undefined;
       to.value = withCurrent(to.value);
@@ -125,6 +129,8 @@ function withCurrent(history: Version[]): Version[] {
 }
 
 function show(edited: Edited, choose = chosen.value): void {
+  recent.set(edited.text, edited);
+  if (recent.size > MAX_RECENT) recent.delete(recent.keys().next().value ?? "");
   unsavedText.value = edited.text;
   isYaml.value = edited.outline !== null;
   outline.value = edited.outline ?? outline.value;

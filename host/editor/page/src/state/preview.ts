@@ -50,7 +50,22 @@ export function countsOf(step: Step): Counts[] {
 
 export function countsInFocus(result: Preview): Counts[] {
   const steps = result.steps.filter((stage) => stage.is_in_focus).map((stage) => stage.counts);
-  return result.chosen.kind === "step" ? steps : [result.input, ...steps];
+  return { input: [result.input], step: steps, output: [result.input, ...steps, outputCounts(result)] }[
+    result.chosen.kind
+  ];
+}
+
+export function outputCounts({ written, output: { failed } }: Result): Counts {
+  return {
+    id: "output",
+    records_in: written,
+    records_out: written,
+    failed,
+    passed: {},
+    skipped: {},
+    noted: {},
+    unmatched: [],
+  };
 }
 
 export function total(all: Counts[], ...kinds: RemarkKind[]): number {

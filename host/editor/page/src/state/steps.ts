@@ -1,8 +1,8 @@
 // What can be done to steps. Most act on the chosen one, as it is when their turn comes.
 
 import type { Chosen, Edit, Offer, Path, Step, Value } from "../api.ts";
-import { afterRemoving, isDisabled, isSamePath, placesFor, sibling, startsWith } from "../outline.ts";
-import { entryOf, filledIn, plain, text, withEntry } from "../values.ts";
+import { afterRemoving, allSteps, isDisabled, isSamePath, placesFor, sibling, startsWith } from "../outline.ts";
+import { entryOf, filledIn, plain, text, textOf, withEntry } from "../values.ts";
 import { change, chosen, chosenStep, outline } from "./manifest.ts";
 
 const step = (path: Path): Chosen => ({ kind: "step", path });
@@ -41,7 +41,14 @@ export function setInput(settings: Record<string, Value | undefined>): Edit {
   return { op: "set", path: [key], value: filledIn(input) };
 }
 
-export function setAsideFailures(): void {
+/** `failing` is where the step is written that stopped the run. */
+export function setAsideFailures(failing: Path): void {
+  const ownPolicy = ({ path, written_at, settings }: Step): Edit[] => {
+    const [key, policy] = entryOf(settings, "on_error") ?? [];
+    return key && startsWith(failing, written_at) && textOf(policy) === "stop"
+      ? [{ op: "set", path: [...path, key], value: undefined }]
+      : [];
+  };
   const key = (name: string) => [entryOf(outline.value.settings, name)?.[0] ?? name];
   void change(() => ({
     edits: [
@@ -51,6 +58,7 @@ export function setAsideFailures(): void {
         value: entryOf(outline.value.settings, "dead_letter")?.[1] ?? text("failed.jsonl"),
       },
       { op: "set", path: key("on_error"), value: undefined },
+      ...allSteps(outline.value.steps).flatMap(ownPolicy),
     ],
   }));
 }

@@ -46,7 +46,11 @@ export function useCodeMirror(
     while (from < old.length && old[from] === text[from]) from++;
     while (tail < Math.min(old.length, text.length) - from && old.at(-1 - tail) === text.at(-1 - tail)) tail++;
     const changes = { from, to: old.length - tail, insert: text.slice(from, text.length - tail) };
-    view.current?.dispatch({ changes, annotations: fromOutside.of(true) });
+    view.current?.dispatch({
+      changes,
+      selection: view.current.hasFocus ? { anchor: text.length - tail } : undefined,
+      annotations: fromOutside.of(true),
+    });
   };
   return { parent, view, show };
 }

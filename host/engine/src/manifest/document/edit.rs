@@ -2,12 +2,14 @@
 
 use serde::Deserialize;
 
-use super::collection::{Collection, Fragment, is_alias, is_flow, range_of};
+use super::collection::{Collection, is_alias, is_flow, range_of};
+use super::fragment::Fragment;
 use super::lines::{self, column, shifted};
 use super::outline::is_list_of_steps;
 use super::spelling::{self, Context, is_same};
 use super::text::{Document, EditError, Key, Route};
 use super::value::Value;
+use super::{block, flow};
 use crate::manifest::node::{Content, Node};
 use crate::manifest::read::is_only_steps;
 
@@ -41,7 +43,7 @@ impl Document {
             }
             Edit::Insert { path, value } => {
                 let ((route, index), value) = (next.place(path)?, value.node());
-                let fragment = next.collection(&route)?.new_fragment(None, &value);
+                let fragment = Fragment::new(&next.collection(&route)?, None, &value);
                 next.insert(&route, index, None, value, &fragment)?;
             }
             Edit::Move { from, to } => {
@@ -82,7 +84,7 @@ impl Document {
     fn item(&self, route: &[usize], index: usize, is_moving: bool) -> Result<(Node, Fragment)> {
         let list = self.collection(route)?;
         let item = list.parts.get(index).ok_or(EditError::NotFound)?;
-        Ok((item.value.clone(), list.fragment(index, is_moving)))
+        Ok((item.value.clone(), Fragment::of_item(&list, index, is_moving)))
     }
 
     fn set(&mut self, path: &[Key], value: &Node) -> Result {
@@ -113,7 +115,8 @@ impl Document {
         let (inner, (old_parts, new_parts)) = ([route, &[index]].concat(), (parts(old), parts(new)));
         let are_alike = std::mem::discriminant(&old.content) == std::mem::discriminant(&new.content);
         if !are_alike || is_alias(old) || old_parts.is_empty() || new_parts.is_empty() {
-            let splice = (!is_same(old, new)).then(|| outer.replace(index, new));
+            let replace = if outer.context == Context::Block { block::replace } else { flow::replace };
+            let splice = (!is_same(old, new)).then(|| replace(&outer, index, new));
             return self.splice(Vec::from_iter(splice), &inner, |content| *content = new.content.clone());
         }
         let is_kept = |((old_key, old), (new_key, new)): &(&Part, &Part)| match old_key {
@@ -150,7 +153,7 @@ impl Document {
     }
 
     fn add(&mut self, route: &[usize], index: usize, key: Option<Node>, value: &Node) -> Result {
-        let fragment = self.collection(route)?.new_fragment(key.as_ref(), value);
+        let fragment = Fragment::new(&self.collection(route)?, key.as_ref(), value);
         self.insert(route, index, key, value.clone(), &fragment)
     }
 
@@ -163,13 +166,15 @@ impl Document {
                 let (below, indent) = (lines::lines_end(text, &entry.range), column(text, entry.range.start) + 2);
                 vec![(entry.lead_end..entry.range.end, String::new()), (below..below, fragment.in_block(indent))]
             }
-            None => vec![collection.insert(index, fragment)],
+            None if collection.context == Context::Block => vec![block::insert(&collection, index, fragment)],
+            None => flow::insert(&collection, index, fragment),
         };
+        let own = collection.parts.len();
         self.splice(splices, route, |content| match (content, key) {
             (Content::Map(entries), Some(key)) => {
                 // It overrides one that was merged in.
-                entries.retain(|(merged, _)| merged.as_text() != key.as_text() || merged.span().is_none());
-                entries.insert(index.min(entries.len()), (key, value));
+                entries.extract_if(own.., |(merged, _)| merged.as_text() == key.as_text()).for_each(drop);
+                entries.insert(index.min(own), (key, value));
             }
             (Content::List(items), _) => items.insert(index, value),
             _ => {}
@@ -186,7 +191,10 @@ impl Document {
         }
         let collection = self.collection(route)?;
         collection.parts.get(index).ok_or(EditError::NotAlone)?;
-        let mut splices = collection.remove(index, is_moving);
+        let mut splices = match collection.context {
+            Context::Block => vec![block::remove(&collection, index, is_moving)],
+            Context::Flow | Context::Json => flow::remove(&collection, index, is_moving),
+        };
         if let Some((map, position)) = self.block_entry(route).filter(|_| collection.parts.len() == 1)
             && collection.context == Context::Block
         {

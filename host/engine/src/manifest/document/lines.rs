@@ -19,6 +19,13 @@ pub fn starts_line(text: &str, at: usize) -> bool {
     text[line_start(text, at)..at].trim_ascii().is_empty()
 }
 
+/// Whether nothing but a comma and a comment shares the lines of `part`.
+pub fn has_own_lines(text: &str, part: &Range<usize>) -> bool {
+    let rest = &text[part.end..line_end(text, part.end)];
+    let rest = rest.strip_prefix(',').unwrap_or(rest);
+    starts_line(text, part.start) && (rest.trim_ascii().is_empty() || is_comment(rest))
+}
+
 pub fn indent_of(line: &str) -> usize {
     line.len() - line.trim_start_matches(' ').len()
 }

@@ -3,8 +3,11 @@
 //! Like a record, it is spliced and never printed anew, so comments and layout stay wherever nothing was edited. Each splice
 //! is read back, and refused unless it changed just what was meant: an anchor can make it change more.
 
+mod block;
 mod collection;
 mod edit;
+mod flow;
+mod fragment;
 mod lines;
 mod outline;
 mod spelling;

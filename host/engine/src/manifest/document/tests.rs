@@ -70,7 +70,8 @@ fn a_value_changes_and_nothing_around_it() {
             (set("steps/0/keep", json!(["ID", "shop"])), "- id  ", "- ID  "),
             (set("steps/0/keep", json!(["id"])), "      - shop\n", ""),
             (set("steps/0/keep", json!(true)), "\n      - id     # key\n      - shop", " true"),
-            (set("steps/1/condition", json!("b == \"x\"")), ">\n      a > 1", "b == \"x\""),
+            (set("steps/1/condition", json!("b == \"x\"")), ">\n      a > 1", ">-\n      b == \"x\""),
+            (set("steps/1/condition", json!("a ||\n\n  b\n")), ">\n      a > 1", "|\n      a ||\n\n        b"),
             (set("limits", json!({"timeout": "5s", "memory": "1GiB"})), "5s}", "5s, memory: 1GiB}"),
             (set("limits", json!({"memory": "5s"})), "timeout", "memory"),
         ],
@@ -126,6 +127,35 @@ fn a_step_moves_with_its_comments() {
         assert_eq!(edited(text, &shift("steps/0", to)).unwrap(), expected);
     }
     check(text, [(shift("steps/1/then/0", "steps/2"), "[{type: b}]\n", "[]\n  - {type: b}\n")]);
+}
+
+#[test]
+fn in_brackets_a_step_with_lines_of_its_own_moves_with_its_comments() {
+    let (one, two) = ("  # one\n  {type: a}, # 1\n", "  {type: b}  # 2\n");
+    check(
+        &format!("steps: [\n{one}{two}]\n"),
+        [
+            (shift("steps/0", "steps/1"), &format!("{one}{two}"), "  {type: b},  # 2\n  # one\n  {type: a} # 1\n"),
+            (unset("steps/1"), &format!(", # 1\n{two}"), " # 1\n"),
+        ],
+    );
+}
+
+#[test]
+fn a_comment_beside_a_key_outlives_the_lines_below_it() {
+    check(
+        "a: | # why\n  one\nb:  # none\n",
+        [(set("a", json!(" x")), "| # why\n  one", "\" x\" # why"), (set("b", json!(1)), "b:", "b: 1")],
+    );
+}
+
+#[test]
+fn a_key_may_be_written_twice_for_the_loader_to_refuse() {
+    let entries = ["id", "id"].map(|key| (key.to_owned(), json!(1).into())).to_vec();
+    check(
+        "a:\n  id: 1\n",
+        [(Edit::Set { path: path("a"), value: Some(Value::Map { entries }) }, "1\n", "1\n  id: 1\n")],
+    );
 }
 
 #[test]
@@ -205,7 +235,8 @@ fn any_step_can_go_anywhere_and_no_comment_is_lost() {
     };
     let flow = "steps: [  # a\n  {type: if, then: {type: x}, else: [{type: y}, # b\n    {type: z},]},  # c\n  # d\n  {type: w}\n  ]\n";
     let unindented = "steps:\n- # a\n  type: if\n  then:\n  -\n    type: x  # b\n  # c\n  - &y {type: y}\n- type: z\n  text: |\n    one\n\n    two\n";
-    for text in [BLOCK, flow, unindented] {
+    let unfinished = "- type: if\n  then:\n  else:  # a\n- type: x\n  field:\n\n- {type: y, field: }\n- type: z\n";
+    for text in [BLOCK, flow, unindented, unfinished] {
         let document = Document::parse(text).unwrap();
         for from in places(&document, 0) {
             let mut without = document.clone();

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::collection::{Collection, Splice, is_alias, range_of};
+use super::collection::{Collection, Splice, is_alias, is_flow, range_of};
 use super::spelling::is_same;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::manifest::node::{Content, Node};
@@ -114,7 +114,10 @@ impl Document {
 
     pub(super) fn collection(&self, route: &[usize]) -> Result<Collection<'_>, EditError> {
         let is_shared = (0..route.len()).any(|depth| is_alias(self.node(&route[..depth])));
-        Collection::of(&self.text, self.node(route), self.is_json).filter(|_| !is_shared).ok_or(EditError::NotAlone)
+        let can_be_added_to = |found: &Collection| !found.parts.is_empty() || is_flow(found.node);
+        Collection::of(&self.text, self.node(route), self.is_json)
+            .filter(|found| !is_shared && can_be_added_to(found))
+            .ok_or(EditError::NotAlone)
     }
 
     /// Applies `splices`, which must do to the tree just what `change` does to the node at `route`.

@@ -1,0 +1,83 @@
+//! Manifests that a program makes of data, joins, and moves to another folder.
+
+use std::path::{Path, PathBuf};
+
+use unspool_sdk::{Kind, Value};
+
+use super::model::{LimitSettings, Manifest, StepConfig, is_path};
+use super::node::{Content, Node, Style};
+use super::read::{self, Needs};
+use crate::diagnostic::{Errors, LoadError};
+use crate::output::OutputSettings;
+
+impl Manifest {
+    /// Reads a map with any of a manifest's keys. A number keeps every digit.
+    pub fn from_json(manifest: Value) -> Result<Self, LoadError> {
+        let mut errors = Errors::default();
+        let manifest = read::settings_and_steps(&node(manifest), Needs::Settings, &mut errors);
+        errors.finish(manifest)
+    }
+
+    /// These steps and then those of `later`, whose settings replace any that both have.
+    #[must_use]
+    pub fn then(mut self, later: Self) -> Self {
+        for plugin in later.plugins {
+            match self.plugins.iter_mut().find(|known| known.name == plugin.name && known.path == plugin.path) {
+                Some(known) if known.sha256.is_none() => known.sha256 = plugin.sha256,
+                Some(known)
+                    if plugin
+                        .sha256
+                        .as_ref()
+                        .is_none_or(|pin| known.sha256.iter().all(|own| own.value == pin.value)) => {}
+                // Loading then says that the name could mean either.
+                _ => self.plugins.push(plugin),
+            }
+        }
+        self.steps.extend(later.steps);
+        let (own, limits) = (self.limits, later.limits);
+        Self {
+            schema: later.schema.or(self.schema),
+            input: later.input.value.or(self.input.value).into(),
+            output: if later.output == OutputSettings::default() { self.output } else { later.output },
+            dead_letter: later.dead_letter.or(self.dead_letter),
+            on_error: later.on_error.or(self.on_error),
+            limits: LimitSettings {
+                memory: limits.memory.or(own.memory),
+                timeout: limits.timeout.or(own.timeout),
+                output: limits.output.or(own.output),
+            },
+            record_size: later.record_size.or(self.record_size),
+            ..self
+        }
+    }
+
+    /// Replaces each path of a file: of dead letters, of declared plugins, and where a step's type is one.
+    pub fn map_paths(&mut self, map: &impl Fn(&Path) -> PathBuf) {
+        fn map_types(steps: &mut [StepConfig], map: &impl Fn(&Path) -> PathBuf) {
+            for step in steps {
+                if is_path(&step.kind.value) {
+                    let path = map(step.kind.value.as_ref()).to_string_lossy().into_owned();
+                    step.kind.value = if is_path(&path) { path } else { format!("./{path}") };
+                }
+                [&mut step.then, &mut step.otherwise].into_iter().for_each(|branch| map_types(branch, map));
+            }
+        }
+        let declared = self.plugins.iter_mut().map(|plugin| &mut plugin.path);
+        declared.chain(&mut self.dead_letter).for_each(|path| *path = map(path));
+        map_types(&mut self.steps, map);
+    }
+}
+
+fn node(value: Value) -> Node {
+    let content = match value.kind() {
+        Kind::Array => Content::List(value.items().map(node).collect()),
+        Kind::Object => {
+            Content::Map(value.members().map(|member| ((&*member.name()).into(), node(member.value()))).collect())
+        }
+        _ => match value.text() {
+            Some(text) => Content::Scalar(text.into_str().into_owned(), Style::Quoted),
+            None => Content::Scalar(value.json().to_owned(), Style::Plain),
+        },
+    };
+    Node { span: None, content }
+}
