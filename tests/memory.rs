@@ -101,10 +101,10 @@ fn peak_before_the_end(args: &[&str], [head, body, tail]: [&str; 3], count: usiz
 
 #[test]
 fn tables_kept_fields_and_inspect_hold_no_more_of_a_large_document() {
-    // Text that does not compress, so that the Parquet file is large too.
+    // Text that neither compresses nor repeats within a row group, so that the Parquet file is large too.
     let letter = |n: u64| char::from(b'A' + (n.wrapping_mul(n).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 60) as u8);
     let item = |row: u64| format!("{{\"v\":\"{}\"}},", String::from_iter((row * 1000..row * 1000 + 990).map(letter)));
-    let document = ["{\"rows\":[", &String::from_iter((0..1000).map(item)), "{\"late\":1}],\"id\":1}"];
+    let document = ["{\"rows\":[", &String::from_iter((0..10_000).map(item)), "{\"late\":1}],\"id\":1}"];
     let flags = ["--threads", "2", "--items", "rows"];
     for (args, some) in [
         ([&["run", "--to", "csv"], &flags[..]].concat(), 100_000_000),
@@ -112,7 +112,7 @@ fn tables_kept_fields_and_inspect_hold_no_more_of_a_large_document() {
         ([&["run", "--keep", "id"], &flags[..]].concat(), 100_000_000),
         (vec!["inspect"], 0),
     ] {
-        let peak = peak_before_the_end(&args, document, 130, some);
+        let peak = peak_before_the_end(&args, document, 13, some);
         assert!(peak < 80_000_000, "{args:?}: {peak}");
     }
 }

@@ -99,6 +99,31 @@ fn a_record_that_cannot_be_a_row_is_a_dead_letter_that_replays() {
 }
 
 #[test]
+fn two_keys_that_give_one_column_fail_their_record() {
+    let folder = Folder::new().with("in.json", [r#"{"a":0}"#, r#"{"\ud800":1,"\\ud800":2}"#, r#"{"a":3}"#].join("\n"));
+    let run = folder.run(&["run", "--on-error", "discard", "-o", "out.parquet", "in.json"]);
+    run.exited(0, &["2 out", "output: 1 failed (it has two keys that give one column)"]);
+}
+
+#[test]
+fn cells_that_repeat_the_row_before_are_checked_as_any_are() {
+    let rows = [
+        r#""b":"=1","c":1"#,
+        r#""b":"=1","c":2"#,
+        r#""b":22,"c":3"#,
+        r#""b":2,"c":4"#,
+        r#""b":2,"c":4,"b":5"#,
+        r#""b":2"#,
+    ];
+    let input = lines(rows.len(), |n| format!(r#"{{"parent":"the same, in every row",{}}}"#, rows[n]));
+    let run = Folder::new().pipe(&["run", "--to", "csv"], &input);
+    let cells = ["'=1,1", "'=1,2", "22,3", "2,4", "5,4", "2,"];
+    let expected = lines(cells.len(), |n| format!("\"the same, in every row\",{}", cells[n]));
+    let said = ["2 cells started like a formula", "1 record had a key twice"];
+    assert_eq!(run.exited(0, &said).stdout, format!("parent,b,c\n{expected}"));
+}
+
+#[test]
 fn a_table_that_cannot_be_finished_leaves_the_old_file() {
     let keyed = lines(10_001, |n| format!(r#"{{"by_id":{{"u{n}":1}}}}"#));
     for name in ["out.csv", "out.parquet"] {
@@ -108,7 +133,9 @@ fn a_table_that_cannot_be_finished_leaves_the_old_file() {
             .exited(1, &["over 10,000 columns", "`by_id.u10000`", "`pivoter`"]);
         folder.run(&["run", "-o", name, "cut.json"]).exited(1, &["cut short"]);
         folder
-            .shell(&format!("unspool check -e flatten; ulimit -f 8; seq 100000 | unspool run -o {name}"))
+            .shell(&format!(
+                "unspool check -e flatten; ulimit -f 8; seq 100000 | rev | sed s/^/1/ | unspool run -o {name}"
+            ))
             .exited(1, &["too large"]);
         assert_eq!((folder.read(name), folder.names().len()), ("old".to_owned(), 3));
         folder.run(&["run", "-o", name, "--columns", "by_id.u7", "keyed.json"]).succeeded();

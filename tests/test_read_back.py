@@ -96,6 +96,24 @@ check_parquet(
 check_text(AWKWARD, "out.csv", ",")
 check_text(AWKWARD, "out.tsv", "\t")
 
+# Enough distinct values that no column gets by with a dictionary, and then a record that changes the types.
+VARIED = [
+    {
+        "hash": n * 0x9E3779B97F4A7C15 % 2**64 - 2**63,
+        "name": f"the same start, é{n * 7919}" if n % 5 else None,
+        "items": [{"n": n + m, "eighths": n / 8, "odd": m % 2 == 1} for m in range(n % 4)],
+    }
+    for n in range(150_000)
+]
+lines = [json.dumps(record) for record in VARIED]
+check_parquet(lines, ["BIGINT", "VARCHAR", "STRUCT(n BIGINT, eighths DOUBLE, odd BOOLEAN)[]"])
+bounds = "min(stats_min_value), max(stats_max_value), sum(stats_null_count), count(*) > 1"
+names = [record["name"] for record in VARIED if record["name"]]
+assert duckdb.execute(
+    f"SELECT {bounds} FROM parquet_metadata('out.parquet') WHERE path_in_schema = 'name'"
+).fetchall() == [(min(names), max(names), 30_000, True)]
+check_parquet([*lines, '{"hash":0.5,"name":1,"items":0}'], ["DECIMAL(38,1)", "VARCHAR", "VARCHAR"], ["name", "items"])
+
 LATE = [f'{{"id":{n},"price":{n % 100},"code":{n % 7}}}' for n in range(999_999)]
 LATE.append('{"id":18446744073709551616,"price":0.5,"code":"x","late":{"flag":true}}')
 check_parquet(LATE, ["DECIMAL(38,0)", "DOUBLE", "VARCHAR", "STRUCT(flag BOOLEAN)"], ["code"])

@@ -52,7 +52,7 @@ pub mod testing;
 mod view;
 
 pub use buffer::Buffer;
-pub use edit::{Conflict, Destination, Draft, Fanout, Found, Keep, Merge, Rewrite, Selection, Slot};
+pub use edit::{Accepts, Conflict, Destination, Draft, Fanout, Found, Keep, Merge, Rewrite, Selection, Slot};
 pub use error::{Error, Result};
 pub use json::Json;
 pub use output::{Level, Output};

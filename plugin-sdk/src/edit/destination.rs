@@ -35,7 +35,7 @@ impl Destination {
     #[inline(always)]
     pub fn emit(&mut self, found: &Found, value: impl Json, out: &mut Output) -> Result<()> {
         if let Some(merge) = &mut self.merge {
-            out.emit(merge.onto(self.fanout.parent(found.record)).with(self.item.load(value))?);
+            out.emit(merge.onto(self.fanout.parent(found)).joined(self.item.load(value))?);
             return Ok(());
         }
         let slot = self.fanout.slot(found)?;

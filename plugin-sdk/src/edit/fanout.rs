@@ -1,6 +1,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use crate::span::Span;
 use crate::{Buffer, Path, Pattern, Place, Result, Selection, Slot, Value};
 
 /// Past this many bytes, copying a record around a value costs less than scanning the value.
@@ -27,6 +28,8 @@ pub struct Fanout {
     selection: Option<Selection>,
     /// Nothing of the parent can show in the result, so it need not be scanned.
     from_scratch: bool,
+    /// The selection is all but the field.
+    keeps_the_rest: bool,
     selected: Buffer,
     /// Whether the field's own value is left out of the parent.
     drops_value: bool,
@@ -78,6 +81,7 @@ impl Fanout {
             in_place,
             selection,
             from_scratch,
+            keeps_the_rest: matches!(keep, Keep::Every(true)) && !in_place,
             selected: Buffer::default(),
             drops_value: in_place || removes_field,
             shortened: Buffer::default(),
@@ -115,16 +119,26 @@ impl Fanout {
     /// The place for each piece, and the items of the array last found. Any other value has none.
     #[inline(always)]
     pub fn items<'a>(&'a mut self, found: &Found<'a>) -> Result<(Slot<'a>, impl Iterator<Item = Value<'a>>)> {
+        let array = self.array_with_ends(found);
+        let (slot, ends) = self.slot_and_ends(found)?;
+        Ok((slot, split(array, ends)))
+    }
+
+    /// The [`parent`](Self::parent), and those items.
+    #[inline(always)]
+    pub fn parent_and_items<'a>(&'a mut self, found: &Found<'a>) -> (Value<'a>, impl Iterator<Item = Value<'a>>) {
+        let array = self.array_with_ends(found);
+        let (parent, ends) = self.parent_and_ends(found);
+        (parent, split(array, ends))
+    }
+
+    #[inline(always)]
+    fn array_with_ends<'a>(&mut self, found: &Found<'a>) -> Value<'a> {
         let array = found.value.unwrap_or(Value::null());
         if !found.has_item_ends || array.is_empty() {
             self.find_item_ends(array);
         }
-        let ((slot, ends), mut start) = (self.slot_and_ends(found)?, 1);
-        Ok((
-            slot,
-            ends.iter()
-                .map(move |&end| Value(array.0.slice(std::mem::replace(&mut start, end as usize + 1)..end as usize))),
-        ))
+        array
     }
 
     #[inline(never)]
@@ -142,10 +156,7 @@ impl Fanout {
                 empty.slot_at(Place { reached: empty, missing: self.into.segments().len() }, &self.into)?
             }
             Some(selection) => {
-                let (record, value) = match found.value.filter(|value| self.drops_value && value.0.len() > LONG_VALUE) {
-                    Some(long) => with_null_for(long, found.record, &mut self.shortened),
-                    None => (found.record, found.value),
-                };
+                let (record, value) = found.shortened(self.drops_value, &mut self.shortened);
                 selection.slot(record, value, &self.into, &mut self.selected)?
             }
         };
@@ -153,11 +164,47 @@ impl Fanout {
     }
 
     /// The kept fields alone, to [`Merge`](crate::Merge) pieces with when `into` is `.`.
-    pub fn parent<'a>(&'a mut self, record: Value<'a>) -> Value<'a> {
-        match &mut self.selection {
-            None => record,
+    pub fn parent<'a>(&'a mut self, found: &Found<'a>) -> Value<'a> {
+        self.parent_and_ends(found).0
+    }
+
+    fn parent_and_ends<'a>(&'a mut self, found: &Found<'a>) -> (Value<'a>, &'a [u32]) {
+        let parent = match &mut self.selection {
+            None => found.record,
             Some(_) if self.from_scratch => Value::empty_object(),
-            Some(selection) => self.selected.load(selection.of(record)),
+            Some(_) if let Some([head, tail]) = found.around_member(&self.field).filter(|_| self.keeps_the_rest) => {
+                self.selected.clear();
+                self.selected.copy(head);
+                self.selected.copy(tail);
+                self.selected.close(b'}');
+                self.selected.value()
+            }
+            Some(selection) => {
+                self.selected.load(selection.of(found.shortened(self.drops_value, &mut self.shortened).0))
+            }
+        };
+        (parent, &self.item_ends)
+    }
+}
+
+impl<'a> Found<'a> {
+    /// The record before the field, and after it up to the closing brace, if that is sure to be its only such key.
+    #[inline(always)]
+    fn around_member(&self, field: &Path) -> Option<[Span<'a>; 2]> {
+        let ([key], true) = (field.segments(), self.has_item_ends) else { return None };
+        let (record, place) = (self.record.0, self.record.range_of(self.value?));
+        let head = record.slice(0..place.start - key.plain_label()?.len());
+        // The search for an array passes over an earlier duplicate that has escapes.
+        (!head.bytes().contains(&b'\\'))
+            .then(|| [head, record.slice((place.end + 1).min(record.len() - 1)..record.len() - 1)])
+    }
+
+    /// The record and the value, but with null for a long value if that `is_dropped`.
+    #[inline(always)]
+    fn shortened(&self, is_dropped: bool, buffer: &'a mut Buffer) -> (Value<'a>, Option<Value<'a>>) {
+        match self.value.filter(|value| is_dropped && value.0.len() > LONG_VALUE) {
+            Some(long) => with_null_for(long, self.record, buffer),
+            None => (self.record, self.value),
         }
     }
 }
@@ -167,4 +214,10 @@ fn with_null_for<'a>(value: Value, record: Value, buffer: &'a mut Buffer) -> (Va
     let (start, null) = (record.range_of(value).start, Value::null());
     let shortened = buffer.load(record.around(value).with(null));
     (shortened, Some(Value(shortened.0.slice(start..start + null.0.len()))))
+}
+
+#[inline(always)]
+fn split<'a>(array: Value<'a>, ends: &'a [u32]) -> impl Iterator<Item = Value<'a>> {
+    let mut start = 1;
+    ends.iter().map(move |&end| Value(array.0.slice(std::mem::replace(&mut start, end as usize + 1)..end as usize)))
 }

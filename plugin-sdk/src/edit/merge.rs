@@ -3,7 +3,8 @@ use std::ops::Range;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::{Buffer, Error, KeyIndex, Kind, Member, Path, Result, Value, bail};
+use crate::view::KeySieve;
+use crate::{Buffer, Error, Json, KeyIndex, Kind, Member, Path, Result, Value, bail, json};
 
 /// What to do with a key that both objects have.
 #[derive(Clone, Copy, Default, PartialEq, Deserialize, JsonSchema)]
@@ -27,7 +28,10 @@ pub struct Merge {
     /// The prefix as the start of a JSON string.
     opening: Buffer,
     parent: Buffer,
+    sieve: KeySieve,
+    /// Built only for an item that the sieve does not settle.
     parent_keys: KeyIndex,
+    is_indexed: bool,
     prefixed_name: Vec<u8>,
     /// Where a value of the parent lies, and where the item's value that replaces it does.
     replacements: Vec<(Range<usize>, Range<usize>)>,
@@ -59,19 +63,47 @@ impl Merge {
 
     /// Sets the parent.
     pub fn onto(&mut self, parent: Value) -> &mut Self {
-        self.parent_keys.build(self.parent.load(parent));
+        self.sieve.build(self.parent.load(parent));
+        self.is_indexed = false;
         self
     }
 
-    /// The parent with the members of `item`. If the parent is empty, `item` need not be an object.
-    pub fn with<'a>(&'a mut self, item: Value<'a>) -> Result<Value<'a>> {
-        let parent = self.parent.value();
+    /// The same as [`with`](Self::with), and quicker if it is only to be written.
+    #[inline(always)]
+    pub fn joined<'a>(&'a mut self, item: Value<'a>) -> Result<impl Json> {
+        let has_members = |value: Value| value.kind() == Kind::Object && !value.is_empty();
+        let is_whole = self.prefix.is_empty()
+            && has_members(self.parent.value())
+            && has_members(item)
+            && self.sieve.rules_out(item);
         self.replacements.clear();
+        let start = if is_whole { self.parent.value() } else { self.with(item)? };
+        Ok(json::from_fn(
+            #[inline(always)]
+            move |out| {
+                out.write(start);
+                if is_whole {
+                    out.truncate(out.len() - 1);
+                    out.push(b',');
+                    out.copy(item.0.slice(1..item.0.len()));
+                }
+            },
+        ))
+    }
+
+    /// The parent with the members of `item`. If the parent is empty, `item` need not be an object.
+    #[inline(never)]
+    pub fn with<'a>(&'a mut self, item: Value<'a>) -> Result<Value<'a>> {
+        self.replacements.clear();
+        let parent = self.parent.value();
         if parent.is_empty() && (self.prefix.is_empty() || item.kind() != Kind::Object) {
             return Ok(item);
         }
         if (parent.kind(), item.kind()) != (Kind::Object, Kind::Object) {
             bail!("cannot merge {} into {}: both must be objects", item.kind(), parent.kind());
+        }
+        if !std::mem::replace(&mut self.is_indexed, true) {
+            self.parent_keys.build(parent);
         }
         // Most often no key needs more than copying, and then the item's members go in whole.
         let clashes = |member: Member| self.parent_keys.find(parent, &member.name_bytes()).is_some();

@@ -13,6 +13,6 @@ pub use destination::Destination;
 pub use draft::Draft;
 pub use fanout::{Fanout, Found, Keep};
 pub use merge::{Conflict, Merge};
-pub use rewrite::Rewrite;
+pub use rewrite::{Accepts, Rewrite};
 pub use selection::Selection;
 pub use slot::Slot;

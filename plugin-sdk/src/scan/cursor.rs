@@ -4,19 +4,21 @@ use std::ops::Range;
 
 use fearless_simd::{Level, dispatch};
 
-use super::block::{BLOCK, Block, StringTracker, first, positions};
+use super::block::{BLOCK, Block};
+use super::integers::{any_integer, short_integer};
 use super::strings::string_end;
 use super::value_end::value_len;
 use crate::span::Span;
 use crate::{Kind, Records, Value};
 
-/// Where the values of some text end, found in one sweep, so that a [`Cursor`] never searches. Keep one and reuse it.
+/// The bytes of some text at which a value may end, found in one sweep, so that a [`Cursor`] need not search. Keep one and
+/// reuse it.
 #[derive(Default)]
 pub struct TokenIndex {
-    /// Each comma, closing bracket and newline outside strings, and then the end of the text.
-    ends: Vec<u32>,
-    /// Each byte that keeps a string from being plain, and then `u32::MAX`.
-    specials: Vec<u32>,
+    /// A bit for each byte: whether it is a quote, a backslash or the special byte.
+    string_stops: Vec<[u8; 8]>,
+    /// The same for commas, closing brackets and newlines, and for the end of the text.
+    scalar_stops: Vec<[u8; 8]>,
 }
 
 /// A position in valid, compact JSON. Pass it by reference: a copy just after a move stalls the processor.
@@ -24,71 +26,54 @@ pub struct TokenIndex {
 pub struct Cursor<'a> {
     text: &'a [u8],
     at: usize,
-    /// Those of the index from `at` on. Specials may lag behind.
-    ends: &'a [u32],
-    specials: &'a [u32],
+    string_stops: &'a [u8],
+    scalar_stops: &'a [u8],
 }
 
 impl TokenIndex {
     /// A cursor at the start of each record. Strings that have the byte `special` are not plain.
     #[inline]
     pub fn cursors<'a>(&'a mut self, records: Records<'a>, special: u8) -> impl Iterator<Item = Cursor<'a>> {
-        let firsts = self.build(records.data, records.start(records.len()), special, true);
-        let Self { ends, specials } = &*self;
-        let mut specials = &specials[..];
-        firsts.into_iter().take(records.len()).enumerate().map(move |(record, first)| {
-            let at = records.start(record);
-            skip_before(&mut specials, at);
-            Cursor { text: records.data, at, ends: &ends[first as usize..], specials }
-        })
+        let first = self.first_cursor(records, special);
+        (0..records.len()).map(move |record| first.at(records.start(record)))
+    }
+
+    /// The first of those.
+    pub fn first_cursor<'a>(&'a mut self, records: Records<'a>, special: u8) -> Cursor<'a> {
+        self.build(Span::new(records.data, records.start(records.len())), special)
     }
 
     /// The same for one value.
     pub fn cursor<'a>(&'a mut self, value: Value<'a>, special: u8) -> Cursor<'a> {
-        self.build(value.0.onward(), value.0.len(), special, false);
-        Cursor { text: value.0.onward(), at: 0, ends: &self.ends, specials: &self.specials }
+        self.build(value.0, special)
     }
 
-    /// With `has_lines`, returns for each line how many ends come before it.
     #[inline(never)]
-    fn build(&mut self, text: &[u8], len: usize, special: u8, has_lines: bool) -> Vec<u32> {
-        let (mut ends, mut strings, mut firsts) =
-            (std::mem::take(&mut self.ends), StringTracker::default(), Vec::new());
-        ends.clear();
-        self.specials.clear();
-        firsts.extend(has_lines.then_some(0));
-        dispatch!(Level::new(), simd => for at in (0..len).step_by(BLOCK) {
-            let (block, real) = (Block::load(simd, &text[at..]), first(len - at));
-            let (inside, newlines) = (strings.advance(block).inside, block.equal(b'\n') & real);
-            let mut found = (block.equal(b',') | block.brackets().1) & !inside & real | newlines;
-            for newline in positions(newlines) {
-                firsts.push(ends.len() as u32 + (found & first(newline + 1)).count_ones());
-            }
-            // Eight at a time whether or not there are so many, which spares a branch on each.
-            let count = ends.len() + found.count_ones() as usize;
-            while ends.len() < count {
-                ends.extend_from_slice(&std::array::from_fn::<_, 8, _>(|_| {
-                    let end = at as u32 + found.trailing_zeros();
-                    found &= found.wrapping_sub(1);
-                    end
-                }));
-            }
-            ends.truncate(count);
-            for position in positions((block.equal(b'\\') | block.equal(special)) & inside & real) {
-                self.specials.push((at + position) as u32);
-            }
+    fn build<'a>(&'a mut self, span: Span<'a>, special: u8) -> Cursor<'a> {
+        let (Self { string_stops, scalar_stops }, text, len) = (self, span.onward(), span.len());
+        // With room to read a word from any byte.
+        string_stops.resize(len / BLOCK + 2, [0; 8]);
+        scalar_stops.resize(len / BLOCK + 2, [0; 8]);
+        let stops = string_stops.iter_mut().zip(scalar_stops.iter_mut());
+        dispatch!(Level::new(), simd => for (at, (strings, scalars)) in (0..len).step_by(BLOCK).zip(stops) {
+            let block = Block::load(simd, &text[at..]);
+            *strings = (block.equal(b'"') | block.equal(b'\\') | block.equal(special)).to_le_bytes();
+            *scalars = (block.equal(b',') | block.brackets().1 | block.equal(b'\n')).to_le_bytes();
         });
-        ends.push(len as u32);
-        self.specials.push(u32::MAX);
-        self.ends = ends;
-        firsts
+        scalar_stops.as_flattened_mut()[len / 8] |= 1 << (len % 8);
+        Cursor { text, at: 0, string_stops: string_stops.as_flattened(), scalar_stops: scalar_stops.as_flattened() }
     }
 }
 
+/// The first of `stops` from `at` on. There must be one.
 #[inline(always)]
-fn skip_before(offsets: &mut &[u32], at: usize) {
-    while (offsets[0] as usize) < at {
-        *offsets = &offsets[1..];
+fn next_stop(stops: &[u8], mut at: usize) -> usize {
+    loop {
+        let word: [u8; 8] = stops[at / 8..at / 8 + 8].try_into().expect("it has eight bytes");
+        match u64::from_le_bytes(word) >> (at % 8) {
+            0 => at += 56,
+            found => return at + found.trailing_zeros() as usize,
+        }
     }
 }
 
@@ -109,6 +94,12 @@ impl Label {
         head[..len].copy_from_slice(&text[..len]);
         Self { text, head: words(&head), mask: words(&(u128::MAX >> (128 - 8 * len)).to_le_bytes()) }
     }
+
+    /// How many bytes it takes.
+    #[inline(always)]
+    pub fn width(&self) -> usize {
+        self.text.len()
+    }
 }
 
 #[inline(always)]
@@ -124,6 +115,12 @@ impl<'a> Cursor<'a> {
         Value(Span::new(&self.text[self.at..], 0)).kind()
     }
 
+    /// Whether a string starts here.
+    #[inline(always)]
+    pub fn is_string(&self) -> bool {
+        self.text[self.at] == b'"'
+    }
+
     /// Whether the array or object that starts here has nothing in it.
     #[inline(always)]
     pub fn is_empty(&self) -> bool {
@@ -134,6 +131,25 @@ impl<'a> Cursor<'a> {
     #[inline(always)]
     pub fn offset(&self) -> usize {
         self.at
+    }
+
+    /// A cursor at another offset in the same text.
+    #[inline(always)]
+    pub fn at(&self, offset: usize) -> Self {
+        Self { at: offset, ..*self }
+    }
+
+    /// Moves each of `offsets` as `pass` does a cursor there, until that returns false. Returns how many it moved.
+    #[inline(always)]
+    pub fn pass_each(&self, offsets: &mut [usize], mut pass: impl FnMut(&mut Self) -> bool) -> usize {
+        for (count, offset) in offsets.iter_mut().enumerate() {
+            let mut cursor = self.at(*offset);
+            if !pass(&mut cursor) {
+                return count;
+            }
+            *offset = cursor.at;
+        }
+        offsets.len()
     }
 
     /// Goes into the array or object that starts here, and says whether it has anything. If not, it is passed.
@@ -150,7 +166,7 @@ impl<'a> Cursor<'a> {
     /// After an item or a member's value: goes to the next and says so, or else out of the container.
     #[inline(always)]
     pub fn has_next(&mut self) -> bool {
-        (self.at, self.ends) = (self.at + 1, &self.ends[1..]);
+        self.at += 1;
         self.text[self.at - 1] == b','
     }
 
@@ -183,19 +199,38 @@ impl<'a> Cursor<'a> {
     /// Passes the value here.
     #[inline(always)]
     pub fn value(&mut self) -> Value<'a> {
-        let start = self.at;
-        if matches!(self.text[self.at], b'[' | b'{') {
-            self.at += value_len(&self.text[self.at..]);
-            skip_before(&mut self.ends, self.at);
-            return self.since(start);
+        match self.text[self.at] {
+            b'[' | b'{' => self.pass_until(self.at + value_len(&self.text[self.at..])),
+            b'"' => self.string().0,
+            _ => self.scalar(),
         }
-        self.scalar()
     }
 
-    /// The same for one that is known not to be an array or object.
+    /// The same for a number, a boolean or null.
     #[inline(always)]
     pub fn scalar(&mut self) -> Value<'a> {
-        let start = std::mem::replace(&mut self.at, self.ends[0] as usize);
+        self.pass_until(next_stop(self.scalar_stops, self.at))
+    }
+
+    /// Passes the value here if it is an `i64` that is spelt as it prints: not `1.0`, `1e3` or `-0`.
+    #[inline(always)]
+    pub fn integer(&mut self) -> Option<i64> {
+        let onward = &self.text[self.at..];
+        let (integer, len) = onward.first_chunk().and_then(short_integer).or_else(|| any_integer(onward))?;
+        self.at += len;
+        Some(integer)
+    }
+
+    /// Passes the value here if it is a [plain](Self::string) string.
+    #[inline(always)]
+    pub fn plain_string(&mut self) -> Option<Value<'a>> {
+        let stop = self.is_string().then(|| next_stop(self.string_stops, self.at + 1))?;
+        (self.text[stop] == b'"').then(|| self.pass_until(stop + 1))
+    }
+
+    #[inline(always)]
+    fn pass_until(&mut self, end: usize) -> Value<'a> {
+        let start = std::mem::replace(&mut self.at, end);
         self.since(start)
     }
 
@@ -208,8 +243,12 @@ impl<'a> Cursor<'a> {
     /// Passes the string here, and says whether it is plain: without escapes, and without the index's special byte.
     #[inline(always)]
     pub fn string(&mut self) -> (Value<'a>, bool) {
-        skip_before(&mut self.specials, self.at);
-        (self.scalar(), self.specials[0] as usize >= self.at)
+        let (mut stop, mut is_plain) = (next_stop(self.string_stops, self.at + 1), true);
+        while self.text[stop] != b'"' {
+            let passed = stop + 1 + usize::from(self.text[stop] == b'\\');
+            (stop, is_plain) = (next_stop(self.string_stops, passed), false);
+        }
+        (self.pass_until(stop + 1), is_plain)
     }
 }
 
@@ -231,6 +270,21 @@ impl Value<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_a_number_that_is_spelt_as_it_prints_is_passed_as_an_integer() {
+        let read = |text: &str| {
+            let (mut buffer, mut index) = (crate::Buffer::default(), TokenIndex::default());
+            let mut cursor = index.cursor(Value::from_text(&format!("[{text},0]"), &mut buffer).unwrap(), b',').at(1);
+            (cursor.integer(), cursor.offset() - 1)
+        };
+        for number in [0, 7, -7, 1_020_304, 99_999_999, 123_456_789, i64::MAX, i64::MIN] {
+            assert_eq!(read(&number.to_string()), (Some(number), number.to_string().len()));
+        }
+        for text in ["-0", "1.0", "1e3", "1E3", "1234567.5", "9223372036854775808", "\"1\"", "true", "[1]"] {
+            assert_eq!(read(text), (None, 0), "{text}");
+        }
+    }
 
     #[test]
     fn each_value_is_passed_exactly_wherever_the_text_ends() {

@@ -6,6 +6,7 @@ mod check;
 mod compact;
 mod cursor;
 mod grammar;
+mod integers;
 mod keys;
 mod marks;
 mod objects;

@@ -1,9 +1,10 @@
 //! Makes fields of the named groups of a regular expression.
 
+mod backtracker;
 mod class;
 mod fields;
-mod first_path;
 mod matcher;
+mod program;
 
 use fields::Fields;
 use matcher::Matcher;

@@ -5,12 +5,12 @@ use std::ops::Range;
 use regex::{CaptureLocations, Regex};
 use unspool_sdk::Text;
 
-use crate::first_path::FirstPath;
+use crate::backtracker::Backtracker;
 
 pub struct Matcher {
     regex: Regex,
     /// Tried first, since it is several times quicker at groups.
-    first_path: Option<FirstPath>,
+    backtracker: Option<Backtracker>,
     locations: CaptureLocations,
     groups: Vec<Option<Range<usize>>>,
 }
@@ -19,7 +19,7 @@ impl Matcher {
     pub fn new(pattern: &str) -> Result<Self, regex::Error> {
         let regex = Regex::new(pattern)?;
         Ok(Self {
-            first_path: regex_syntax::parse(pattern).ok().and_then(|syntax| FirstPath::new(&syntax)),
+            backtracker: regex_syntax::parse(pattern).ok().and_then(|syntax| Backtracker::new(&syntax)),
             locations: regex.capture_locations(),
             groups: vec![None; regex.captures_len()],
             regex,
@@ -33,7 +33,7 @@ impl Matcher {
 
     /// Where each group lies, by its number from 1.
     pub fn find(&mut self, text: &Text) -> Option<&[Option<Range<usize>>]> {
-        if !self.first_path.as_ref().is_some_and(|path| path.matches(text.as_bytes(), &mut self.groups)) {
+        if !self.backtracker.as_mut().is_some_and(|quick| quick.matches(text.as_bytes(), &mut self.groups)) {
             self.regex.captures_read(&mut self.locations, text)?;
             for (number, group) in self.groups.iter_mut().enumerate() {
                 *group = self.locations.get(number).map(|(start, end)| start..end);

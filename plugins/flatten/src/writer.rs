@@ -49,7 +49,7 @@ fn escaped(text: &str) -> Buffer {
 
 /// Whether `value` gives way to its parts.
 #[inline(always)]
-pub fn opens(value: Value, opens_arrays: bool) -> bool {
+fn opens(value: Value, opens_arrays: bool) -> bool {
     (value.kind() == Kind::Object || value.kind() == Kind::Array && opens_arrays) && !value.is_empty()
 }
 

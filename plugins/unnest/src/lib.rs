@@ -132,7 +132,7 @@ impl Unnest {
                         self.scratch.load(json::object(paths.iter().map(|path| (path.name(), value.get(path)))))
                     }
                 };
-                out.emit(self.merge.with(fields)?);
+                out.emit(self.merge.joined(fields)?);
                 if self.merge.has_replaced() && self.options.on_conflict.is_none() {
                     out.note("an expanded field replaced one of the record's; `prefix` keeps both");
                 }

@@ -16,7 +16,7 @@ impl Emitter {
     #[inline(always)]
     pub fn emit(&mut self, found: &Found, action: Action, out: &mut Output) -> Result<()> {
         match action {
-            Action::Unroll(array) => return self.emit_array(found, array, out),
+            Action::Unroll(_) => return self.emit_array(found, out),
             Action::Wrap(item) => return self.emit_alone(found, Some(item), out),
             Action::Keep => return self.emit_alone(found, None, out),
             Action::Pass => out.emit(found.record),
@@ -26,9 +26,10 @@ impl Emitter {
     }
 
     #[inline(always)]
-    fn emit_array(&mut self, found: &Found, array: Value, out: &mut Output) -> Result<()> {
-        if self.merge.is_some() {
-            return self.emit_items(found, array.items(), out);
+    fn emit_array(&mut self, found: &Found, out: &mut Output) -> Result<()> {
+        if let Some(merge) = &mut self.merge {
+            let (parent, items) = self.fanout.parent_and_items(found);
+            return merge_each(merge.onto(parent), items, self.index_field.as_ref(), out);
         }
         let (slot, items) = self.fanout.items(found)?;
         fill(&slot, items, self.index_field.as_ref(), out)
@@ -43,12 +44,10 @@ impl Emitter {
         out: &mut Output,
     ) -> Result<()> {
         let index_field = self.index_field.as_ref();
-        let Some(merge) = &mut self.merge else { return fill(&self.fanout.slot(found)?, items, index_field, out) };
-        merge.onto(self.fanout.parent(found.record));
-        for (index, item) in items.enumerate() {
-            out.emit_with(merge.with(item)?, index_field, index)?;
+        match &mut self.merge {
+            Some(merge) => merge_each(merge.onto(self.fanout.parent(found)), items, index_field, out),
+            None => fill(&self.fanout.slot(found)?, items, index_field, out),
         }
-        Ok(())
     }
 
     /// The one record of `wrap` or, with no `item`, of `keep`.
@@ -56,13 +55,25 @@ impl Emitter {
         let (index_field, index) = (self.index_field.as_ref(), item.map(|_| 0));
         match &mut self.merge {
             Some(merge) => {
-                let merged =
-                    merge.onto(self.fanout.parent(found.record)).with(item.unwrap_or(Value::empty_object()))?;
+                let merged = merge.onto(self.fanout.parent(found)).with(item.unwrap_or(Value::empty_object()))?;
                 out.emit_with(merged, index_field, index)
             }
             None => out.emit_with(self.fanout.slot(found)?.with(item), index_field, index),
         }
     }
+}
+
+#[inline(always)]
+fn merge_each<'a>(
+    merge: &mut Merge,
+    items: impl Iterator<Item = Value<'a>>,
+    index_field: Option<&Path>,
+    out: &mut Output,
+) -> Result<()> {
+    for (index, item) in items.enumerate() {
+        out.emit_with(merge.joined(item)?, index_field, index)?;
+    }
+    Ok(())
 }
 
 #[inline(always)]

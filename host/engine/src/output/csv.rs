@@ -24,6 +24,8 @@ use crate::table::{CellCounts, Columns, Dialect, Layout, Rows};
 /// About how much is brought to the full width at a time.
 const SECTION_BYTES: u64 = 1 << 20;
 
+const MAX_SPARE_BYTES: usize = 256 << 10;
+
 pub struct CsvSink {
     encoder: Arc<CsvEncoder>,
     stream: Stream,
@@ -42,6 +44,8 @@ struct CsvEncoder {
     columns: Mutex<Arc<Columns>>,
     dialect: Dialect,
     compression: Compression,
+    /// The texts of rows that are written. The allocator would give their memory back to the system each time.
+    spare_texts: Mutex<Vec<Vec<u8>>>,
 }
 
 /// Where rows are being written.
@@ -86,6 +90,7 @@ impl CsvSink {
                 columns: Mutex::new(Arc::new(columns)),
                 dialect,
                 compression: plan.compression,
+                spare_texts: Mutex::default(),
             }),
             stream: Stream::new(target.file, plan.compression, target.threads)?,
             place,
@@ -209,7 +214,8 @@ const LONE_NULL: &[u8] = b"\"\"";
 impl Encoder for CsvEncoder {
     fn encode(&self, records: Records) -> io::Result<Block> {
         let columns = self.columns.lock().clone();
-        let mut rows = Rows::of(records, columns, self.dialect)?;
+        let spare = self.spare_texts.lock().pop().unwrap_or_default();
+        let mut rows = Rows::reusing(spare, records, columns, self.dialect)?;
         let (mut text, are_final) = (std::mem::take(&mut rows.text), rows.columns.are_chosen());
         if are_final && rows.blank > 0 {
             let (mut rest, mut filled) = (text.as_slice(), Vec::new());
@@ -237,7 +243,11 @@ impl RecordSink for CsvSink {
             _ if rows.count == 0 => Ok(()),
             Piece::Text(text) if !rows.columns.are_chosen() => {
                 let layout = self.add_columns(&rows.columns)?;
-                self.keep_rows(&text, layout)
+                self.keep_rows(&text, layout)?;
+                if text.capacity() <= MAX_SPARE_BYTES {
+                    self.encoder.spare_texts.lock().push(text);
+                }
+                Ok(())
             }
             piece => {
                 self.is_used.iter_mut().zip(rows.is_used).for_each(|(is_used, here)| *is_used |= here);

@@ -21,6 +21,7 @@ pub struct Target {
 }
 
 /// Where a table waits for its last record: beside the output, which has room for it, or else in `TMPDIR`.
+#[derive(Clone)]
 pub struct SpoolFolder(pub PathBuf);
 
 impl SpoolFolder {

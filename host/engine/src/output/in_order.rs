@@ -1,6 +1,7 @@
 use std::num::NonZeroUsize;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::{io, thread};
+
+use parking_lot::Mutex;
 
 use crate::address_space;
 use crate::pipeline::{Cancellation, TicketLock};
@@ -8,16 +9,17 @@ use crate::pipeline::{Cancellation, TicketLock};
 const STACK: usize = 8 << 20;
 
 /// Has `make` do the jobs in parallel, and gives the results to `take` in order. A thread holds one result at most.
-pub fn in_order<J: Sync, T>(
-    jobs: &[J],
+pub fn in_order<J, T>(
+    jobs: impl IntoIterator<Item = J, IntoIter: ExactSizeIterator + Send>,
     threads: NonZeroUsize,
-    make: impl Fn(&J) -> io::Result<T> + Sync,
+    make: impl Fn(J) -> io::Result<T> + Sync,
     take: impl FnMut(T) -> io::Result<()> + Send,
 ) -> io::Result<()> {
-    let (next, taker, failed) = (AtomicUsize::new(0), TicketLock::new(0, take), Cancellation::default());
+    let jobs = jobs.into_iter().enumerate();
+    let threads = address_space::threads(threads.get(), STACK).min(jobs.len());
+    let (jobs, taker, failed) = (Mutex::new(jobs), TicketLock::new(0, take), Cancellation::default());
     let work = || loop {
-        let ticket = next.fetch_add(1, Relaxed);
-        let Some(job) = jobs.get(ticket) else { return Ok(()) };
+        let Some((ticket, job)) = jobs.lock().next() else { return Ok(()) };
         let made = make(job)?;
         let Ok(mut take) = taker.enter(ticket as u64, &failed) else { return Ok(()) };
         take(made)?;
@@ -29,7 +31,7 @@ pub fn in_order<J: Sync, T>(
         outcome.unwrap_or_else(|_| Err(io::Error::other("a thread panicked"))).inspect_err(|_| failed.raise())
     };
     thread::scope(|scope| {
-        let helpers: Vec<_> = (1..address_space::threads(threads.get(), STACK).min(jobs.len()))
+        let helpers: Vec<_> = (1..threads)
             .map_while(|_| thread::Builder::new().stack_size(STACK).spawn_scoped(scope, work).ok())
             .collect();
         let own = work();

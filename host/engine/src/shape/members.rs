@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use indexmap::IndexMap;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use unspool_sdk::scan::{Cursor, Label};
 use unspool_sdk::{Buffer, Value};
 
@@ -32,12 +33,28 @@ impl<T> Members<T> {
         self.position(&name).ok_or(name)
     }
 
+    /// Each offset is at a brace or a comma. If one known key follows them all, they are moved past it.
+    #[inline(always)]
+    pub fn pass_common_key(&mut self, text: &Cursor, offsets: &mut [usize], guess: usize) -> Option<&mut T> {
+        let mut first = Some(text.at(offsets[0] + 1)).filter(Cursor::is_string)?;
+        let position = self.pass_key(&mut first, guess).ok()?;
+        let (label, member) = &mut self.0[position];
+        offsets.iter().all(|offset| text.at(offset + 1).pass_label(label)).then(|| {
+            offsets.iter_mut().for_each(|offset| *offset += 1 + label.width());
+            member
+        })
+    }
+
     pub fn position(&self, name: &str) -> Option<usize> {
         self.0.get_index_of(name)
     }
 
     pub fn get(&self, name: &str) -> Option<&T> {
         self.0.get(name).map(|(_, member)| member)
+    }
+
+    pub fn get_mut(&mut self, name: &str) -> Option<&mut T> {
+        self.0.get_mut(name).map(|(_, member)| member)
     }
 
     /// Adds a key that it does not have, and returns its position.
@@ -79,6 +96,26 @@ impl<T> std::ops::IndexMut<usize> for Members<T> {
     #[inline(always)]
     fn index_mut(&mut self, position: usize) -> &mut T {
         &mut self.0[position].1
+    }
+}
+
+impl<K: AsRef<str>, T> FromIterator<(K, T)> for Members<T> {
+    fn from_iter<I: IntoIterator<Item = (K, T)>>(pairs: I) -> Self {
+        let mut members = Self::default();
+        pairs.into_iter().for_each(|(name, member)| _ = members.add(name.as_ref(), member));
+        members
+    }
+}
+
+impl<T: Serialize> Serialize for Members<T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.iter())
+    }
+}
+
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for Members<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Vec::<(String, T)>::deserialize(deserializer).map(Self::from_iter)
     }
 }
 

@@ -3,8 +3,10 @@
 //! Each worker makes a [`Shape`] of its own records, and they are merged in order. It gives the columns of a table, what
 //! `inspect` shows, and the hints for a misspelt path.
 
+mod detail;
 mod members;
 mod tree;
 
+pub use detail::{Collector, Detail, Place};
 pub use members::{Members, key_name};
-pub use tree::{Bounds, Detail, Field, Shape, VALUE_COLUMN};
+pub use tree::{Bounds, Field, Shape, VALUE_COLUMN};

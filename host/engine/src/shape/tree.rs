@@ -1,24 +1,19 @@
+use std::mem::replace;
+use std::ops::Add;
+
+use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
 use unspool_sdk::scan::{Cursor, TokenIndex};
 use unspool_sdk::{Kind, Records, Segment, Selector, Value};
 
+use super::detail::{Collector, Place};
 use super::members::Members;
 
 /// In a table, where a record goes that is not an object.
 pub const VALUE_COLUMN: &str = "value";
 
-/// What is learnt of the values at one path, beyond their kinds.
-pub trait Detail: Default {
-    fn see(&mut self, value: Value, kind: Kind);
-
-    /// Takes in what was learnt of later values.
-    fn merge(&mut self, later: Self);
-}
-
-impl Detail for () {
-    fn see(&mut self, _: Value, _: Kind) {}
-
-    fn merge(&mut self, (): Self) {}
-}
+/// How many rows are read side by side.
+const ABREAST: usize = 64;
 
 /// What keeps a shape's memory bounded.
 #[derive(Clone, Copy)]
@@ -37,6 +32,7 @@ pub struct Shape<D> {
     tally: Tally,
 }
 
+#[derive(Clone)]
 struct Tally {
     bounds: Bounds,
     fields: usize,
@@ -45,8 +41,16 @@ struct Tally {
     has_duplicate_keys: bool,
 }
 
+#[derive(Clone, Copy)]
+struct Object {
+    /// Among all of the shape's, from 1.
+    number: u64,
+    /// How many came before it at its path.
+    earlier: u64,
+}
+
 /// The values at one path.
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Field<D> {
     /// By [`Kind`].
     counts: [u64; 6],
@@ -59,7 +63,7 @@ pub struct Field<D> {
     last_object: u64,
 }
 
-impl<D: Detail> Shape<D> {
+impl<D: Collector> Shape<D> {
     pub fn new(bounds: Bounds) -> Self {
         let tally = Tally { bounds, fields: 0, objects: 0, is_partial: false, has_duplicate_keys: false };
         Self { root: Field::default(), tally }
@@ -75,12 +79,21 @@ impl<D: Detail> Shape<D> {
 
     /// Adds records as the rows of a table, which are always objects.
     pub fn add_rows(&mut self, records: Records) {
-        TokenIndex::default().cursors(records, b'\\').for_each(|cursor| self.add_row(cursor));
+        let mut index = TokenIndex::default();
+        let text = index.first_cursor(records, b'\\');
+        let mut starts = Vec::from_iter((0..records.len()).map(|record| records.start(record)));
+        for rows in starts.chunks_mut(ABREAST) {
+            if are_objects(&text, rows) {
+                self.root.add_objects(Place::Next, &text, rows, self.tally.bounds.depth - 1, &mut self.tally);
+            } else {
+                rows.iter().for_each(|&row| self.add_row(text.at(row)));
+            }
+        }
     }
 
     #[inline(always)]
     fn add_at(&mut self, mut record: Cursor) {
-        self.root.add(&mut record, self.tally.bounds.depth, &mut self.tally);
+        self.root.add(Place::Next, &mut record, self.tally.bounds.depth, &mut self.tally);
     }
 
     #[inline(always)]
@@ -88,9 +101,10 @@ impl<D: Detail> Shape<D> {
         if record.kind() == Kind::Object {
             return self.add_at(record);
         }
+        let objects = self.root.count(Kind::Object);
         self.root.counts[Kind::Object as usize] += 1;
         if let Some(field) = self.root.member(VALUE_COLUMN, &mut self.tally) {
-            field.add(&mut record, self.tally.bounds.depth - 1, &mut self.tally);
+            field.add(Place::Member { objects, rank: 0 }, &mut record, self.tally.bounds.depth - 1, &mut self.tally);
         }
     }
 
@@ -99,12 +113,27 @@ impl<D: Detail> Shape<D> {
         self.root.member(name, &mut self.tally);
     }
 
-    pub fn merge(&mut self, later: Self) {
-        self.tally.is_partial |= later.tally.is_partial;
-        self.root.merge_within(later.root, &mut self.tally);
+    pub fn merge(&mut self, mut later: Self) {
+        self.append(&mut later);
     }
 
-    /// Roughly the memory that it takes.
+    /// The same, but leaves `later` to be [cleared](Self::clear) and used again.
+    pub fn append(&mut self, later: &mut Self) {
+        self.tally.is_partial |= later.tally.is_partial;
+        self.root.merge_within(Place::Next, &mut later.root, &mut self.tally);
+    }
+
+    /// Forgets the values, and keeps the keys.
+    pub fn clear(&mut self, clear_detail: impl Fn(&mut D)) {
+        self.root.clear(&clear_detail);
+    }
+
+    /// The same paths and counts, with other details.
+    pub fn map<E>(&self, convert: impl Fn(&D) -> E) -> Shape<E> {
+        Shape { root: self.root.map(&convert), tally: self.tally.clone() }
+    }
+
+    /// Roughly the memory that it takes, less what its details own.
     pub fn size(&self) -> usize {
         self.tally.fields * 2 * size_of::<Field<D>>()
     }
@@ -128,7 +157,7 @@ impl<D: Detail> Shape<D> {
     }
 }
 
-impl<D: Detail> Field<D> {
+impl<D: Collector> Field<D> {
     pub fn count(&self, kind: Kind) -> u64 {
         self.counts[kind as usize]
     }
@@ -151,8 +180,8 @@ impl<D: Detail> Field<D> {
     }
 
     /// Takes in the values of another path.
-    pub fn absorb(&mut self, other: Self) {
-        self.merge_within(other, &mut Tally::unbounded());
+    pub fn absorb(&mut self, mut other: Self) {
+        self.merge_within(Place::Next, &mut other, &mut Tally::unbounded());
     }
 
     /// Takes its keys for data.
@@ -161,31 +190,69 @@ impl<D: Detail> Field<D> {
         self.members.drain().for_each(|(_, member)| any_member.absorb(member));
     }
 
+    /// Adds up a measure of its detail and of all those below it.
+    pub fn sum<T: Add<Output = T>>(&self, measure: &impl Fn(&D) -> T) -> T {
+        let others = self.any_member.iter().chain(&self.items).map(|field| &**field);
+        let below = self.members.iter().map(|(_, member)| member).chain(others);
+        below.fold(measure(&self.detail), |sum, field| sum + field.sum(measure))
+    }
+
+    fn clear(&mut self, clear_detail: &impl Fn(&mut D)) {
+        self.counts = Default::default();
+        clear_detail(&mut self.detail);
+        self.members.iter_mut().for_each(|(_, member)| member.clear(clear_detail));
+        self.any_member.iter_mut().chain(&mut self.items).for_each(|field| field.clear(clear_detail));
+    }
+
+    fn map<E>(&self, convert: &impl Fn(&D) -> E) -> Field<E> {
+        let inner = |field: &Option<Box<Self>>| field.as_ref().map(|field| Box::new(field.map(convert)));
+        Field {
+            counts: self.counts,
+            members: self.members.iter().map(|(name, member)| (name, member.map(convert))).collect(),
+            any_member: inner(&self.any_member),
+            items: inner(&self.items),
+            detail: convert(&self.detail),
+            last_object: self.last_object,
+        }
+    }
+
     #[inline(always)]
-    fn add(&mut self, cursor: &mut Cursor, depth: usize, tally: &mut Tally) {
+    fn add(&mut self, place: Place, cursor: &mut Cursor, depth: usize, tally: &mut Tally) {
         let (start, kind) = (cursor.offset(), cursor.kind());
+        let earlier = self.count(kind);
         self.counts[kind as usize] += 1;
-        match kind {
-            Kind::Object if depth > 0 => self.add_members(cursor, depth - 1, tally),
+        let len = match kind {
+            Kind::Object if depth > 0 => {
+                tally.objects += 1;
+                let object = Object { number: tally.objects, earlier };
+                if cursor.enter() { self.add_members(object, 0, cursor, depth - 1, tally) } else { 0 }
+            }
             Kind::Array if depth > 0 => self.add_items(cursor, depth - 1, tally),
-            Kind::Object | Kind::Array => _ = cursor.value(),
-            _ => _ = cursor.scalar(),
-        }
-        self.detail.see(cursor.since(start), kind);
+            _ => return self.detail.pass(place, cursor, kind),
+        };
+        self.detail.close(place, cursor.since(start), kind, len);
     }
 
-    fn add_items(&mut self, cursor: &mut Cursor, depth: usize, tally: &mut Tally) {
-        let (items, mut goes_on) = (self.items.get_or_insert_default(), cursor.enter());
+    fn add_items(&mut self, cursor: &mut Cursor, depth: usize, tally: &mut Tally) -> usize {
+        let (items, mut len, mut goes_on) = (self.items.get_or_insert_default(), 0, cursor.enter());
         while goes_on {
-            items.add(cursor, depth, tally);
-            goes_on = cursor.has_next();
+            items.add(Place::Next, cursor, depth, tally);
+            (len, goes_on) = (len + 1, cursor.has_next());
         }
+        len
     }
 
-    fn add_members(&mut self, cursor: &mut Cursor, depth: usize, tally: &mut Tally) {
-        tally.objects += 1;
-        let (object, mut guess, mut goes_on) = (tally.objects, 0, cursor.enter());
-        while goes_on {
+    /// Adds the member at the cursor, which has `rank` others before it, and all after it. Returns how many the object has.
+    fn add_members(
+        &mut self,
+        object: Object,
+        mut rank: usize,
+        cursor: &mut Cursor,
+        depth: usize,
+        tally: &mut Tally,
+    ) -> usize {
+        let mut guess = rank;
+        loop {
             let member = match self.members.pass_key(cursor, guess) {
                 Ok(position) => {
                     guess = position + 1;
@@ -194,12 +261,59 @@ impl<D: Detail> Field<D> {
                 Err(name) => self.member(&name, tally),
             };
             if let Some(member) = member {
-                tally.has_duplicate_keys |= std::mem::replace(&mut member.last_object, object) == object;
-                member.add(cursor, depth, tally);
+                tally.has_duplicate_keys |= replace(&mut member.last_object, object.number) >= object.number;
+                member.add(Place::Member { objects: object.earlier, rank }, cursor, depth, tally);
             } else {
                 cursor.value();
             }
-            goes_on = cursor.has_next();
+            rank += 1;
+            if !cursor.has_next() {
+                return rank;
+            }
+        }
+    }
+
+    /// Adds the objects at `offsets`, and moves each offset past its own.
+    ///
+    /// For as long as they agree on the next key, it takes that key's values from all of them in one loop. That is quicker,
+    /// since most of what is done for a value can then be done once for all.
+    fn add_objects(&mut self, place: Place, text: &Cursor, offsets: &mut [usize], depth: usize, tally: &mut Tally) {
+        let (first, count) =
+            (Object { number: tally.objects + 1, earlier: self.count(Kind::Object) }, offsets.len() as u64);
+        tally.objects += count;
+        self.counts[Kind::Object as usize] += count;
+        let (starts, mut rank) = (SmallVec::<[_; ABREAST]>::from_slice(offsets), 0);
+        while let Some(member) = self.members.pass_common_key(text, offsets, rank) {
+            tally.has_duplicate_keys |= replace(&mut member.last_object, first.number + count - 1) >= first.number;
+            member.add_each(Place::Member { objects: first.earlier, rank }, text, offsets, depth, tally);
+            rank += 1;
+        }
+        for (index, (offset, start)) in offsets.iter_mut().zip(starts).enumerate() {
+            let object = Object { number: first.number + index as u64, earlier: first.earlier + index as u64 };
+            let mut cursor = text.at(*offset);
+            let goes_on = if rank == 0 { cursor.enter() } else { cursor.has_next() };
+            let len = if goes_on { self.add_members(object, rank, &mut cursor, depth, tally) } else { rank };
+            self.detail.close(place.later(index), cursor.since(start), Kind::Object, len);
+            *offset = cursor.offset();
+        }
+    }
+
+    /// The same for values of any kinds.
+    #[inline(always)]
+    fn add_each(&mut self, place: Place, text: &Cursor, offsets: &mut [usize], depth: usize, tally: &mut Tally) {
+        if depth > 0 && are_objects(text, offsets) {
+            return self.add_objects(place, text, offsets, depth - 1, tally);
+        }
+        let mut done = 0;
+        while let Some(mut cursor) = offsets.get(done).map(|&offset| text.at(offset)) {
+            let (place, kind) = (place.later(done), cursor.kind());
+            let passed = self.detail.pass_alike(place, text, &mut offsets[done..], kind);
+            self.counts[kind as usize] += passed as u64;
+            if passed == 0 {
+                self.add(place, &mut cursor, depth, tally);
+                offsets[done] = cursor.offset();
+            }
+            done += passed.max(1);
         }
     }
 
@@ -228,7 +342,7 @@ impl<D: Detail> Field<D> {
         let before = self.key_count();
         let mut any_member = self.any_member.take().unwrap_or_default();
         tally.fields = tally.fields.saturating_sub(before - any_member.key_count());
-        self.members.drain().for_each(|(_, member)| any_member.merge_within(member, tally));
+        self.members.drain().for_each(|(_, mut member)| any_member.merge_within(Place::Next, &mut member, tally));
         self.any_member = Some(any_member);
     }
 
@@ -237,22 +351,23 @@ impl<D: Detail> Field<D> {
         self.members.iter().map(|(_, member)| 1 + member.key_count()).chain(others).sum()
     }
 
-    fn merge_within(&mut self, mut later: Self, tally: &mut Tally) {
+    fn merge_within(&mut self, place: Place, later: &mut Self, tally: &mut Tally) {
+        let objects = self.count(Kind::Object);
         self.counts.iter_mut().zip(later.counts).for_each(|(count, more)| *count += more);
-        self.detail.merge(later.detail);
-        if let Some(any_member) = later.any_member {
+        self.detail.append(place, &mut later.detail);
+        if let Some(any_member) = &mut later.any_member {
             if self.any_member.is_none() {
                 self.fold_within(tally);
             }
-            self.any_member.get_or_insert_default().merge_within(*any_member, tally);
+            self.any_member.get_or_insert_default().merge_within(Place::Next, any_member, tally);
         }
-        for (name, member) in later.members.drain() {
-            if let Some(known) = self.member(&name, tally) {
-                known.merge_within(member, tally);
+        for (name, member) in later.members.iter_mut() {
+            if let Some(known) = self.member(name, tally) {
+                known.merge_within(Place::Member { objects, rank: 0 }, member, tally);
             }
         }
-        if let Some(items) = later.items {
-            self.items.get_or_insert_default().merge_within(*items, tally);
+        if let Some(items) = &mut later.items {
+            self.items.get_or_insert_default().merge_within(Place::Next, items, tally);
         }
     }
 
@@ -268,6 +383,10 @@ impl<D: Detail> Field<D> {
             inner.iter().for_each(|inner| inner.list(&[here, std::slice::from_ref(&selector)].concat(), paths));
         }
     }
+}
+
+fn are_objects(text: &Cursor, offsets: &[usize]) -> bool {
+    offsets.iter().all(|&offset| text.at(offset).kind() == Kind::Object)
 }
 
 impl Tally {
@@ -315,6 +434,11 @@ mod tests {
     fn duplicate_and_left_out_keys_are_noticed() {
         assert!(shape(&[r#"{"a":{"a":1},"\u0061":2}"#]).has_duplicate_keys());
         assert!(!shape(&[r#"{"a":[{"a":1},{"a":1}]}"#, r#"{"a":1}"#]).has_duplicate_keys());
+        for last in [r#"{"a":1,"a":1}"#, r#"{"a":1,"b":1,"a":1}"#] {
+            let (mut rows, text) = (shape(&[r#"{"a":1,"b":1}"#]), format!("{last}\n"));
+            rows.add_rows(Records { data: text.as_bytes(), ends: &[text.len() as u32] });
+            assert!(rows.has_duplicate_keys());
+        }
         assert!(shape(&[r#"{"a long key":1}"#]).is_partial());
     }
 }

@@ -13,7 +13,7 @@ pub struct Dialect {
 }
 
 /// What was written other than as it came.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub struct CellCounts {
     pub formulas: u64,
     pub lone_surrogates: u64,

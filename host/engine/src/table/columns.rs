@@ -87,13 +87,33 @@ impl Columns {
     #[inline(always)]
     pub fn each_cell<'a>(
         &self,
-        mut record: Cursor<'a>,
+        record: Cursor<'a>,
         is_unique: bool,
         take: impl FnMut(usize, &mut Cursor<'a>),
     ) -> Result<(), Unknown> {
-        let (mut walk, cursor) = (Walk { columns: self, is_unique, take }, &mut record);
+        self.each_cell_after(0, record, is_unique, take)
+    }
+
+    /// How many of the first columns each come from the record's key at the same position, and from no other.
+    pub fn leading_count(&self) -> usize {
+        let is_own =
+            |&(position, (name, key)): &(usize, (&str, &Key))| key.column == Some(position) && !name.contains('.');
+        if self.are_chosen { 0 } else { self.objects[0].iter().enumerate().take_while(is_own).count() }
+    }
+
+    /// As [`each_cell`](Self::each_cell), from a key that follows the first `passed` of those.
+    #[inline(always)]
+    pub fn each_cell_after<'a>(
+        &self,
+        passed: usize,
+        mut cursor: Cursor<'a>,
+        is_unique: bool,
+        take: impl FnMut(usize, &mut Cursor<'a>),
+    ) -> Result<(), Unknown> {
+        let (mut walk, cursor) = (Walk { columns: self, is_unique, take }, &mut cursor);
         match cursor.kind() {
-            Kind::Object => walk.members(0, cursor),
+            Kind::Object => walk.members(0, 0, cursor),
+            _ if passed > 0 => walk.members(0, passed, cursor),
             _ => walk.cell(self.objects[0].get(VALUE_COLUMN).unwrap_or(&Key::NONE), cursor),
         }
     }
@@ -185,9 +205,10 @@ struct Walk<'c, F> {
 }
 
 impl<'a, F: FnMut(usize, &mut Cursor<'a>)> Walk<'_, F> {
-    fn members(&mut self, object: usize, cursor: &mut Cursor<'a>) -> Result<(), Unknown> {
+    fn members(&mut self, object: usize, passed: usize, cursor: &mut Cursor<'a>) -> Result<(), Unknown> {
         let keys = &self.columns.objects[object];
-        let (mut guess, mut highest, mut seen, mut goes_on) = (0, 0, 0_u64, cursor.enter());
+        let (mut guess, mut highest, mut seen, mut goes_on) =
+            (passed, passed, !u64::MAX.unbounded_shl(passed as u32), passed > 0 || cursor.enter());
         while goes_on {
             let mut key = &Key::NONE;
             if let Ok(position) = keys.pass_key(cursor, guess) {
@@ -213,7 +234,7 @@ impl<'a, F: FnMut(usize, &mut Cursor<'a>)> Walk<'_, F> {
             (self.take)(column, &mut cursor.clone());
         }
         match key.inner {
-            Some(inner) => self.members(inner, cursor),
+            Some(inner) => self.members(inner, 0, cursor),
             None => self.cell(&Key::NONE, cursor),
         }
     }

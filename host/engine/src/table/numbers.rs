@@ -1,5 +1,6 @@
 //! Which types hold a column's numbers without changing any.
 
+use serde::{Deserialize, Serialize};
 use unspool_sdk::{Kind, Value};
 
 use crate::shape::Detail;
@@ -9,7 +10,7 @@ use crate::spelling::parsed;
 const DOUBLE_DIGITS: usize = 15;
 pub const MAX_DECIMAL_DIGITS: i64 = 38;
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub struct NumberRange {
     pub exceeds_int: bool,
     pub exceeds_double: bool,
@@ -21,14 +22,8 @@ pub struct NumberRange {
 impl Detail for NumberRange {
     #[inline(always)]
     fn see(&mut self, value: Value, kind: Kind) {
-        if kind != Kind::Number {
-            return;
-        }
-        let text = value.bytes();
-        if text.len() <= DOUBLE_DIGITS && text.iter().all(u8::is_ascii_digit) {
-            self.whole_digits = self.whole_digits.max(text.len() as i64);
-        } else {
-            self.merge(Self::of(text));
+        if kind == Kind::Number {
+            self.merge(Self::of(value.bytes()));
         }
     }
 
@@ -41,6 +36,14 @@ impl Detail for NumberRange {
 }
 
 impl NumberRange {
+    /// `largest` is how far from zero they go.
+    pub fn see_integers(&mut self, integers: &[i64], largest: u64) {
+        let digits = largest.checked_ilog10().map_or(0, |log| log as usize + 1);
+        let changes = |&integer: &i64| Self::of(itoa::Buffer::new().format(integer).as_bytes()).exceeds_double;
+        self.whole_digits = self.whole_digits.max(digits as i64);
+        self.exceeds_double |= digits > DOUBLE_DIGITS && integers.iter().any(changes);
+    }
+
     #[inline(never)]
     fn of(text: &[u8]) -> Self {
         let number = Decimal::parse(text);

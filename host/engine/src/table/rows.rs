@@ -1,6 +1,7 @@
 //! Records as lines of CSV or TSV, under the columns known so far.
 
 use std::io;
+use std::mem::replace;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -10,6 +11,7 @@ use unspool_sdk::{Buffer, Records, Value};
 use super::cells::{CellCounts, Dialect};
 use super::columns::{Columns, Unknown};
 use super::duplicates::without_duplicate_keys;
+use super::prefix::shared_length;
 use crate::reason::Reason;
 
 /// About the most text in one [`Rows`]. A row of a wide table can be far longer than its record.
@@ -28,8 +30,17 @@ pub struct Rows {
     /// Why the record after these cannot be a row.
     pub rejection: Option<Reason>,
     dialect: Dialect,
-    /// Those of the row at hand: each one's column, and its place in `text`.
-    cells: Vec<(usize, Range<usize>)>,
+    /// Those of the last row, each with its column.
+    cells: Vec<(usize, Cell)>,
+    /// Where that row starts in `text`, if its cells were written in order and as they came.
+    plain_row: Option<usize>,
+}
+
+struct Cell {
+    /// Counted from the start of the row.
+    text: Range<usize>,
+    /// Where its value ends, counted from the start of the record.
+    value_end: usize,
 }
 
 enum Misfit {
@@ -39,8 +50,20 @@ enum Misfit {
 
 impl Rows {
     /// Makes rows of the first records, and adds to `columns` those that they need.
-    pub fn of(records: Records, mut columns: Arc<Columns>, dialect: Dialect) -> io::Result<Self> {
-        let mut rows = Self::under(columns.clone(), dialect, records.data.len().min(MAX_TEXT));
+    pub fn of(records: Records, columns: Arc<Columns>, dialect: Dialect) -> io::Result<Self> {
+        Self::reusing(Vec::new(), records, columns, dialect)
+    }
+
+    /// The same, in the memory of some earlier rows' `text`.
+    pub fn reusing(
+        mut text: Vec<u8>,
+        records: Records,
+        mut columns: Arc<Columns>,
+        dialect: Dialect,
+    ) -> io::Result<Self> {
+        text.clear();
+        text.reserve_exact(records.data.len().min(MAX_TEXT));
+        let mut rows = Self::under(columns.clone(), dialect, text);
         if rows.fill(records).is_ok() {
             return Ok(rows);
         }
@@ -57,7 +80,7 @@ impl Rows {
                 Arc::make_mut(&mut columns).learn(unique.value())?;
             }
         }
-        let mut rows = Self::under(columns, dialect, records.data.len().min(MAX_TEXT));
+        let mut rows = Self::under(columns, dialect, rows.text);
         rows.fill(records).ok();
         Ok(rows)
     }
@@ -65,13 +88,14 @@ impl Rows {
     fn rejection_of(record: Value, dialect: Dialect) -> io::Result<Option<Reason>> {
         let mut columns = Columns::new(&[]);
         columns.learn(record)?;
-        let mut alone = Self::under(Arc::new(columns), dialect, 0);
+        let mut alone = Self::under(Arc::new(columns), dialect, Vec::new());
         alone.push_unique(record).ok();
         Ok(alone.rejection)
     }
 
-    fn under(columns: Arc<Columns>, dialect: Dialect, capacity: usize) -> Self {
-        let (text, is_used) = (Vec::with_capacity(capacity + 64), vec![false; columns.len()]);
+    fn under(columns: Arc<Columns>, dialect: Dialect, mut text: Vec<u8>) -> Self {
+        let is_used = vec![false; columns.len()];
+        text.clear();
         Self {
             text,
             count: 0,
@@ -82,13 +106,15 @@ impl Rows {
             rejection: None,
             dialect,
             cells: Vec::new(),
+            plain_row: None,
         }
     }
 
     fn fill(&mut self, records: Records) -> Result<(), Unknown> {
-        for (number, cursor) in TokenIndex::default().cursors(records, self.dialect.delimiter).enumerate() {
-            if self.push(cursor, false).is_err() {
-                let record = records.get(number);
+        let (leading, mut previous) = (self.columns.leading_count(), &[][..]);
+        for (record, cursor) in records.iter().zip(TokenIndex::default().cursors(records, self.dialect.delimiter)) {
+            let repeated = self.repeated_cells(record.bytes(), replace(&mut previous, record.bytes()), leading);
+            if self.push(cursor, repeated, false).is_err() {
                 let unique = Buffer::of(without_duplicate_keys(record));
                 self.push_unique(unique.value())?;
                 self.counts.duplicate_keys +=
@@ -101,9 +127,22 @@ impl Rows {
         Ok(())
     }
 
+    /// How many of the first cells of the last row, which was of `previous`, are those of `record` too, with more to
+    /// follow. After an unroll, the fields of a parent come again and again.
+    #[inline(always)]
+    fn repeated_cells(&self, record: &[u8], previous: &[u8], leading: usize) -> usize {
+        let shared = &record[..if self.plain_row.is_some() { shared_length(record, previous) } else { 0 }];
+        let repeats = |&(position, (column, cell)): &(usize, &(usize, Cell))| {
+            position == *column && shared.get(cell.value_end) == Some(&b',')
+        };
+        self.cells.iter().take(leading).enumerate().take_while(repeats).count()
+    }
+
     /// For a record without duplicate keys.
     fn push_unique(&mut self, record: Value) -> Result<(), Unknown> {
-        match self.push(TokenIndex::default().cursor(record, self.dialect.delimiter), true) {
+        let pushed = self.push(TokenIndex::default().cursor(record, self.dialect.delimiter), 0, true);
+        self.plain_row = None;
+        match pushed {
             Ok(()) => {}
             Err(Misfit::Unknown) => return Err(Unknown),
             Err(Misfit::TwoValues(reason)) => self.rejection = Some(reason),
@@ -111,15 +150,22 @@ impl Rows {
         Ok(())
     }
 
-    /// Adds nothing if it fails.
+    /// Copies the first `repeated` cells from the last row. Adds nothing if it fails.
     #[inline(always)]
-    fn push(&mut self, record: Cursor, is_unique: bool) -> Result<(), Misfit> {
+    fn push(&mut self, mut record: Cursor, repeated: usize, is_unique: bool) -> Result<(), Misfit> {
         let Self { text, columns, cells, is_used, dialect, .. } = self;
         let (start, dialect, mut counts) = (text.len(), *dialect, CellCounts::default());
         // Most records have their cells in order, so they are written in place, each with a delimiter behind it.
-        let (mut next, mut are_in_order) = (0, true);
-        cells.clear();
-        let found = columns.each_cell(
+        let (mut next, mut are_in_order) = (repeated, true);
+        let record_start = record.offset();
+        cells.truncate(repeated);
+        if let Some((row, (_, last))) = self.plain_row.take().zip(cells.last()) {
+            text.extend_from_within(row..row + last.text.end);
+            text.push(dialect.delimiter);
+            record = record.at(record_start + last.value_end + 1);
+        }
+        let found = columns.each_cell_after(
+            repeated,
             record,
             is_unique,
             #[inline(always)]
@@ -128,9 +174,10 @@ impl Rows {
                     are_in_order &= column > next;
                     text.resize(text.len() + column.saturating_sub(next), dialect.delimiter);
                 }
-                let cell = text.len();
+                let cell = text.len() - start;
                 dialect.write_value(cursor, text, &mut counts);
-                cells.push((column, cell..text.len()));
+                cells
+                    .push((column, Cell { text: cell..text.len() - start, value_end: cursor.offset() - record_start }));
                 text.push(dialect.delimiter);
                 (next, is_used[column]) = (next.max(column + 1), true);
             },
@@ -142,10 +189,11 @@ impl Rows {
         if !are_in_order {
             let unordered = text.split_off(start);
             columns.sort(cells).map_err(Misfit::TwoValues)?;
-            let cells = cells.iter().map(|(column, cell)| (*column, &unordered[cell.start - start..cell.end - start]));
+            let cells = cells.iter().map(|(column, cell)| (*column, &unordered[cell.text.clone()]));
             next = write_cells(cells, dialect.delimiter, text);
         }
         self.blank += u64::from(end_row(start, columns.len() - next, dialect.delimiter, text));
+        self.plain_row = (are_in_order && counts == CellCounts::default()).then_some(start);
         self.counts.add(counts);
         self.count += 1;
         Ok(())
