@@ -101,7 +101,7 @@ impl Last {
                 }
                 Ok(list.into_any())
             }
-            _ => scalar(py, cursor.scalar(), strings),
+            _ => scalar(py, cursor.value(), strings),
         }
     }
 
@@ -163,7 +163,7 @@ impl Member {
             self.spelling.clear();
             return self.inner.value(py, cursor, strings).map(Some);
         }
-        let value = cursor.scalar();
+        let value = cursor.value();
         if value.bytes() == self.spelling {
             return Ok(None);
         }

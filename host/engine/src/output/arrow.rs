@@ -2,20 +2,30 @@
 
 use std::io;
 use std::num::NonZeroUsize;
+use std::sync::Arc;
 
 use arrow_array::RecordBatch;
 use arrow_schema::SchemaRef;
-use unspool_sdk::Records;
-use unspool_sdk::scan::TokenIndex;
 
+use super::format::absent_columns;
+use super::in_order::in_order;
 use super::settings::{OutputFormat, OutputPlan, OutputSettings};
-use crate::sink::{RecordBuf, RecordSink};
-use crate::table::{BatchBuilder, Schema, TableShape, table_shape};
+use crate::shape::Shape;
+use crate::sink::{Block, Encoder, RecordSink};
+use crate::table::{CellCounts, LeafType, Schema, Shredded, Shredder, Shreds, TableShape, arrow, table_shape};
+
+/// The shreds that make one batch.
+const BATCH_BYTES: usize = 2 << 20;
 
 /// Give it to a run, and then [`finish`](Self::finish) it.
 pub struct ArrowSink {
+    shredder: Arc<Shredder>,
     shape: TableShape,
-    parts: Vec<RecordBuf>,
+    /// The records of each batch. They wait as shreds, since a type can come with the last record.
+    batches: Vec<Shape<Shreds>>,
+    last_size: usize,
+    threads: NonZeroUsize,
+    counts: CellCounts,
 }
 
 /// All the records of a run.
@@ -28,28 +38,67 @@ pub struct ArrowTable {
 
 impl ArrowSink {
     /// The columns are those of `chosen`, or else of `manifest`, or else all that any record has.
-    pub fn new(chosen: &OutputSettings, manifest: &OutputSettings, _threads: NonZeroUsize) -> Result<Self, String> {
-        OutputPlan::new(None, &OutputSettings { format: Some(OutputFormat::Parquet), ..chosen.clone() }, manifest)?;
-        Ok(Self { shape: table_shape(), parts: Vec::new() })
+    pub fn new(chosen: &OutputSettings, manifest: &OutputSettings, threads: NonZeroUsize) -> Result<Self, String> {
+        let plan =
+            OutputPlan::new(None, &OutputSettings { format: Some(OutputFormat::Parquet), ..chosen.clone() }, manifest)?;
+        let (shredder, mut shape) = (Arc::new(Shredder::new(&plan.columns)), table_shape());
+        plan.columns.iter().for_each(|name| shape.declare(name));
+        Ok(Self {
+            shredder,
+            shape,
+            batches: Vec::new(),
+            last_size: BATCH_BYTES,
+            threads,
+            counts: CellCounts::default(),
+        })
     }
 
     /// Also gives what the user should hear of how values were written.
-    pub fn finish(self) -> io::Result<(ArrowTable, Vec<String>)> {
-        let (types, mut index) = (Schema::of(&self.shape)?, TokenIndex::default());
-        let mut builder = BatchBuilder::new(&types);
-        let schema = SchemaRef::new(arrow_schema::Schema::new(builder.finish().0));
-        let batches = self.parts.iter().map(|part| {
-            index.cursors(part.records(), b'\\').for_each(|record| builder.push(record));
-            RecordBatch::try_new(schema.clone(), builder.finish().1).map_err(io::Error::other)
-        });
-        Ok((ArrowTable { batches: batches.collect::<Result<_, _>>()?, schema }, types.notes()))
+    pub fn finish(mut self) -> io::Result<(ArrowTable, Vec<String>)> {
+        self.close_batch();
+        let (types, mut batches) = (Schema::of(&self.shape)?, Vec::new());
+        let make = |records: Shape<Shreds>| {
+            let texts = types.leaves.iter().filter(|leaf| leaf.kind == LeafType::Text);
+            let fields =
+                texts.filter_map(|leaf| leaf.path.iter().try_fold(&records.root, |field, step| step.follow(field)));
+            let lone_surrogates: u64 = fields.map(|field| field.detail.lone_surrogates).sum();
+            Ok((arrow::record_batch(&records.root, &types), lone_surrogates))
+        };
+        in_order(self.batches, self.threads, make, |(batch, lone_surrogates)| {
+            batches.push(batch);
+            self.counts.lone_surrogates += lone_surrogates;
+            Ok(())
+        })?;
+        let notes = self
+            .counts
+            .notes()
+            .chain(types.notes())
+            .chain(absent_columns(self.shape.root.members.iter().map(|(name, field)| (name, field.total() > 0))));
+        Ok((ArrowTable { schema: arrow::schema(&types).into(), batches }, notes.collect()))
+    }
+
+    fn close_batch(&mut self) {
+        self.batches.last().into_iter().for_each(|records| self.shape.merge(records.map(Shreds::range)));
     }
 }
 
 impl RecordSink for ArrowSink {
-    fn write_records(&mut self, records: Records) -> io::Result<()> {
-        self.shape.add_rows(records);
-        self.parts.push(records.into());
-        Ok(())
+    fn encoder(&self) -> Option<Arc<dyn Encoder>> {
+        Some(self.shredder.clone())
+    }
+
+    fn write_block(&mut self, block: Block) -> io::Result<()> {
+        let (Shredded { mut shape, counts, .. }, size): (_, usize) = block.into_contents();
+        self.counts.add(counts);
+        if self.last_size >= BATCH_BYTES {
+            self.close_batch();
+            self.batches.push(table_shape());
+            self.last_size = 0;
+        }
+        self.batches.last_mut().expect("there is one by now").append(&mut shape);
+        self.last_size += size;
+        self.shredder.recycle(shape);
+        // Far too many columns are refused without reading on.
+        if self.shape.is_partial() { Schema::of(&self.shape).map(drop) } else { Ok(()) }
     }
 }
