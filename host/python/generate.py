@@ -35,9 +35,9 @@ def python_name(name: str) -> str:
     return name.replace("-", "_") + "_" * keyword.iskeyword(name)
 
 
-def annotations(schema: Schema) -> list[str]:
+def annotations(schema: Schema, is_only_form: bool = True) -> list[str]:
     if choices := schema.get("anyOf") or schema.get("oneOf"):
-        return [name for choice in choices for name in annotations(choice)]
+        return [name for choice in choices for name in annotations(choice, False)]
     if "enum" in schema or "const" in schema:
         return [json.dumps(word) for word in schema.get("enum") or [schema["const"]]]
     kinds = [schema["type"]] if isinstance(schema["type"], str) else schema["type"]
@@ -45,7 +45,8 @@ def annotations(schema: Schema) -> list[str]:
     if schema.get("format") == "cel" and not schema.get("x-condition"):
         names += ["float", "bool"]
     if "array" in kinds:
-        names += annotations(schema["items"]) * (schema["items"].get("type") == "string")
+        # A list of one needs no brackets, unless the word could be something else.
+        names += annotations(schema["items"]) * (is_only_form and schema["items"].get("type") == "string")
         names.append(f"Sequence[{annotation(schema['items'])}]")
     if "object" in kinds:
         values = schema.get("additionalProperties")

@@ -48,7 +48,7 @@ JOBS = {
         lambda frame: frame.unnest("client").explode("tags"),
     ),
     "nested": Job(
-        lambda frame: frame.unroll("scopes[*].logs", into=".", keep_parent_fields="service"),
+        lambda frame: frame.unroll("scopes[*].logs", into=".", keep_parent_fields=["service"]),
         lambda records: [{"service": r["service"], **log} for r in records for s in r["scopes"] for log in s["logs"]],
         lambda records: pd.json_normalize(records, ["scopes", "logs"], "service"),
         lambda frame: (

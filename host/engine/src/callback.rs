@@ -8,8 +8,8 @@ use crate::sink::RecordBuf;
 /// Carries out every step of a run whose type was [declared](crate::Loader::callback_type) as the caller's.
 pub trait Callback: Sync {
     /// Answers for the first of `records`, and for as many more as it likes; it is then asked about the rest. `name` is
-    /// the step's option `call`. `None` cancels the run.
-    fn call(&self, name: &str, records: Records) -> Option<Answers>;
+    /// the option `call` of the step whose id is `step`. `None` cancels the run.
+    fn call(&self, step: &str, name: &str, records: Records) -> Option<Answers>;
 }
 
 /// What became of some records, in order.

@@ -6,11 +6,12 @@ use crate::step::{Halt, Interruption, Remark, Results, Step, StepFactory};
 
 /// Asks its run's callback.
 struct CallbackStep {
+    id: String,
     name: String,
 }
 
-pub fn callback_step(name: String) -> StepFactory {
-    Box::new(move || Ok(Box::new(CallbackStep { name: name.clone() })))
+pub fn callback_step(id: String, name: String) -> StepFactory {
+    Box::new(move || Ok(Box::new(CallbackStep { id: id.clone(), name: name.clone() })))
 }
 
 impl Step for CallbackStep {
@@ -22,7 +23,8 @@ impl Step for CallbackStep {
             ends.extend(batch.ends[done as usize..].iter().map(|end| end - start as u32));
             let callback = results.callback().ok_or(Interruption::Exhausted(Reason::new("the run has no callback")))?;
             let rest = Records { data: &batch.data[start..], ends: &ends };
-            let Answers { output, mut origins, failure, finished } = callback.call(&self.name, rest).ok_or(Halt)?;
+            let Answers { output, mut origins, failure, finished } =
+                callback.call(&self.id, &self.name, rest).ok_or(Halt)?;
             assert!((1..=rest.len()).contains(&(finished as usize)), "a callback answers for some of its records");
             origins.iter_mut().for_each(|origin| *origin += done);
             done += finished;

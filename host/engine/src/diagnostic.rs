@@ -64,11 +64,13 @@ pub enum Code {
     RefusedOptions,
 }
 
-/// A manifest's text, or that of one `-e`.
+/// A manifest's text, that of one `-e`, or one value that a program gave.
 #[derive(PartialEq)]
 pub struct SourceText {
     pub name: String,
     pub text: String,
+    /// Whether `name` is the key of such a value.
+    is_value: bool,
 }
 
 /// A part of a manifest's text.
@@ -88,7 +90,17 @@ pub struct Position {
 
 impl Span {
     pub(crate) fn whole(name: &str, text: &str) -> Self {
-        Self { source: Arc::new(SourceText { name: name.to_owned(), text: text.to_owned() }), range: 0..text.len() }
+        Self {
+            source: Arc::new(SourceText { name: name.to_owned(), text: text.to_owned(), is_value: false }),
+            range: 0..text.len(),
+        }
+    }
+
+    pub(crate) fn of_value(key: &str, text: &str) -> Self {
+        Self {
+            source: Arc::new(SourceText { name: key.to_owned(), text: text.to_owned(), is_value: true }),
+            range: 0..text.len(),
+        }
     }
 
     /// Another part of the same text.
@@ -96,7 +108,8 @@ impl Span {
         Self { source: self.source.clone(), range }
     }
 
-    /// The manifest's path; `manifest` for one given as text; `-e` for a step on the command line.
+    /// The manifest's path; `manifest` for one given as text; `-e` for a step on the command line; or the key of a value
+    /// in [`Manifest::from_json`](crate::manifest::Manifest::from_json).
     pub fn file(&self) -> &str {
         &self.source.name
     }
@@ -157,7 +170,10 @@ impl Diagnostic {
 
     /// The same as its `Display`, on one line and without the excerpt: for a log.
     pub fn summary(&self) -> String {
-        let place = self.span.as_ref().map(|span| format!("{}:{}: ", span.file(), span.start().line));
+        let place = self.span.as_ref().map(|span| match span.source.is_value {
+            true => format!("`{}`: ", span.file()),
+            false => format!("{}:{}: ", span.file(), span.start().line),
+        });
         let help = self.help.as_ref().map(|help| format!("; {help}"));
         format!("{}{}{}", place.unwrap_or_default(), self.message, help.unwrap_or_default())
     }

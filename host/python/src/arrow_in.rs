@@ -1,11 +1,12 @@
 //! An Arrow stream, as pieces of JSON Lines.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
 use arrow_array::ffi_stream::RecordBatchStreamReader;
 use arrow_array::types::{Float16Type, Float32Type, Float64Type};
-use arrow_array::{Array, RecordBatch, StructArray};
+use arrow_array::{Array, RecordBatch, RecordBatchReader, StructArray};
 use arrow_json::writer::{Encoder, EncoderFactory, EncoderOptions, NullableEncoder, make_encoder};
 use arrow_schema::{ArrowError, DataType, Field, FieldRef};
 use parking_lot::Mutex;
@@ -36,7 +37,12 @@ impl ArrowLines {
         // SAFETY: by the Arrow PyCapsule interface, a capsule of that name holds an `ArrowArrayStream`, which a consumer
         // may move out, leaving it released. That is what `from_raw` does.
         let batches = unsafe { RecordBatchStreamReader::from_raw(pointer.as_ptr().cast()) };
-        Ok(Self { batches: batches.map_err(arrow_error)?.into(), rest: None, count: 0 })
+        let batches = batches.map_err(arrow_error)?;
+        let (schema, mut names) = (batches.schema(), HashSet::new());
+        if let Some(field) = schema.fields().iter().find(|field| !names.insert(field.name())) {
+            return Err(PyValueError::new_err(format!("two columns are called `{}`; rename one", field.name())));
+        }
+        Ok(Self { batches: batches.into(), rest: None, count: 0 })
     }
 
     /// Empty at the end.
@@ -79,7 +85,8 @@ fn arrow_error(error: ArrowError) -> PyErr {
     PyValueError::new_err(format!("cannot read the Arrow stream: {error}"))
 }
 
-/// `arrow_json` would write an infinity as null, and bytes as hex. This notes the field of the first, and what it is.
+/// `arrow_json` would write an infinity as null, bytes as hex, and an error's words for a time out of range.
+/// This notes the field of the first, and what it is.
 #[derive(Debug, Default)]
 struct Refusals(Arc<Mutex<Option<(String, &'static str)>>>);
 
@@ -92,19 +99,25 @@ impl EncoderFactory for Refusals {
     ) -> Result<Option<NullableEncoder<'a>>, ArrowError> {
         static PLAIN: std::sync::LazyLock<EncoderOptions> = std::sync::LazyLock::new(EncoderOptions::default);
         const INFINITE: &str = "an infinite number";
-        let (is_refused, what): (Box<dyn Fn(usize) -> bool>, _) = match array.data_type() {
+        let is_period = field.extension_type_name() == Some("pandas.period");
+        let (is_refused, what): (Test, _) = match array.data_type() {
             DataType::Float16 => {
-                (Box::new(|row| array.as_primitive::<Float16Type>().value(row).is_infinite()), INFINITE)
+                (Box::new(|row, _| array.as_primitive::<Float16Type>().value(row).is_infinite()), INFINITE)
             }
             DataType::Float32 => {
-                (Box::new(|row| array.as_primitive::<Float32Type>().value(row).is_infinite()), INFINITE)
+                (Box::new(|row, _| array.as_primitive::<Float32Type>().value(row).is_infinite()), INFINITE)
             }
             DataType::Float64 => {
-                (Box::new(|row| array.as_primitive::<Float64Type>().value(row).is_infinite()), INFINITE)
+                (Box::new(|row, _| array.as_primitive::<Float64Type>().value(row).is_infinite()), INFINITE)
             }
             DataType::Binary | DataType::LargeBinary | DataType::BinaryView | DataType::FixedSizeBinary(_) => {
-                (Box::new(|_| true), "bytes")
+                (Box::new(|_, _| true), "bytes")
             }
+            _ if is_period => (Box::new(|_, _| true), "a pandas period that is only its number"),
+            kind if kind.is_temporal() => (
+                Box::new(|_, written| written.starts_with(b"\"ERROR") || written.starts_with(b"\"<")),
+                "a time that is out of range",
+            ),
             _ => return Ok(None),
         };
         let checked =
@@ -113,9 +126,12 @@ impl EncoderFactory for Refusals {
     }
 }
 
+/// Takes a row, and what was written for it.
+type Test<'a> = Box<dyn Fn(usize, &[u8]) -> bool + 'a>;
+
 struct Checked<'a> {
     plain: NullableEncoder<'a>,
-    is_refused: Box<dyn Fn(usize) -> bool + 'a>,
+    is_refused: Test<'a>,
     field: &'a Field,
     what: &'static str,
     first: Arc<Mutex<Option<(String, &'static str)>>>,
@@ -123,9 +139,10 @@ struct Checked<'a> {
 
 impl Encoder for Checked<'_> {
     fn encode(&mut self, row: usize, out: &mut Vec<u8>) {
-        if (self.is_refused)(row) {
+        let start = out.len();
+        self.plain.encode(row, out);
+        if (self.is_refused)(row, &out[start..]) {
             self.first.lock().get_or_insert((self.field.name().clone(), self.what));
         }
-        self.plain.encode(row, out);
     }
 }

@@ -13,7 +13,8 @@ pub enum Event {
     DeadLetters(Vec<u8>),
     /// For the next piece of the input at this position. An empty one ends it.
     Read(usize, SyncSender<PyBackedBytes>),
-    Call(String, RecordBuf, SyncSender<Answers>),
+    /// With the step's id, and its function's name.
+    Call(String, String, RecordBuf, SyncSender<Answers>),
     Finished(Box<Ending>),
 }
 
@@ -49,8 +50,8 @@ impl Write for Events {
 }
 
 impl Callback for Events {
-    fn call(&self, name: &str, records: Records) -> Option<Answers> {
-        self.ask(|reply| Event::Call(name.to_owned(), records.into(), reply))
+    fn call(&self, step: &str, name: &str, records: Records) -> Option<Answers> {
+        self.ask(|reply| Event::Call(step.to_owned(), name.to_owned(), records.into(), reply))
     }
 }
 
@@ -75,7 +76,8 @@ impl Read for Asked {
             Some(piece) => piece,
             none => {
                 let next = self.events.ask(|reply| Event::Read(self.position, reply));
-                none.insert(Cursor::new(next.ok_or(io::ErrorKind::BrokenPipe)?))
+                // No answer means that the run is cancelled, which it sees after a pause. An error would count as a failure.
+                none.insert(Cursor::new(next.ok_or(io::ErrorKind::WouldBlock)?))
             }
         };
         piece.read(buffer)

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use unspool_engine::inspect::Inspection;
-use unspool_engine::output::{ArrowSink, ArrowTable, OutputFile, OutputPlan, OutputSettings};
+use unspool_engine::output::{ArrowSink, ArrowTable, OutputFile, OutputPlan, OutputSettings, TextLayout};
 use unspool_engine::{Error, InputFiles, Outcome, Pipeline, RecordSink, Run};
 
 use crate::manifest::Manifest;
@@ -17,14 +17,14 @@ use crate::manifest::Manifest;
 pub enum Wanted<'py> {
     File { path: PathBuf, settings: Bound<'py, Manifest> },
     Inspection { read: u64 },
-    Table { columns: Vec<String> },
+    Table { columns: Vec<String>, has_views: bool },
 }
 
 pub enum Goal {
     Records,
     File { file: OutputFile, path: PathBuf, replaces_input: bool },
     Inspection { read: u64 },
-    Table { sink: ArrowSink },
+    Table { sink: ArrowSink, layout: TextLayout },
 }
 
 pub struct Ending {
@@ -51,9 +51,10 @@ impl Goal {
         Ok(match wanted {
             None => Self::Records,
             Some(Wanted::Inspection { read }) => Self::Inspection { read },
-            Some(Wanted::Table { columns }) => {
+            Some(Wanted::Table { columns, has_views }) => {
                 let chosen = OutputSettings { columns, ..OutputSettings::default() };
                 Self::Table {
+                    layout: if has_views { TextLayout::Views } else { TextLayout::Offsets },
                     sink: ArrowSink::new(&chosen, pipeline.output(), threads).map_err(PyValueError::new_err)?,
                 }
             }
@@ -80,9 +81,9 @@ impl Goal {
                 let found = run.first(read).inspect();
                 Ending { product: Product::Inspection(describe(&found)), outcome: found.outcome }
             }
-            Self::Table { mut sink } => {
+            Self::Table { mut sink, layout } => {
                 let Outcome { mut report, result } = run.write_records(&mut sink);
-                match result.and_then(|()| sink.finish().map_err(Error::Output)) {
+                match result.and_then(|()| sink.finish(layout).map_err(Error::Output)) {
                     Ok((table, notes)) => {
                         report.output.notes = notes;
                         Ending { outcome: Outcome { report, result: Ok(()) }, product: Product::Table(table) }

@@ -1,8 +1,9 @@
 //! A loaded pipeline, which starts runs.
 
+use std::collections::BTreeMap;
 use std::io::{Cursor, Write};
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 use std::sync::mpsc::{self, Receiver};
@@ -81,6 +82,16 @@ impl Loaded {
     #[getter]
     fn steps(&self) -> Vec<(&str, &str)> {
         self.pipeline.steps().map(|(id, kind, _)| (id, kind)).collect()
+    }
+
+    /// By the plugins' names.
+    #[getter]
+    fn plugin_files(&self) -> BTreeMap<&str, &Path> {
+        self.pipeline
+            .plugins()
+            .iter()
+            .filter_map(|plugin| Some((plugin.name.as_str(), plugin.path.as_deref()?)))
+            .collect()
     }
 
     /// With no number of `threads`, an input of more than a chunk gets one for each core.

@@ -73,6 +73,14 @@ impl Manifest {
         !self.0.steps.is_empty()
     }
 
+    /// Whether it has more than steps and their plugins.
+    #[getter]
+    fn has_settings(&self) -> bool {
+        let mut settings = self.0.clone();
+        (settings.steps, settings.plugins, settings.schema) = Default::default();
+        settings.to_yaml() != manifest::Manifest::default().to_yaml()
+    }
+
     #[getter]
     fn has_input(&self) -> bool {
         self.0.input.value != InputSettings::default()

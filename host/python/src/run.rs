@@ -61,7 +61,7 @@ impl Run {
     fn finish(
         &self,
         py: Python,
-        Ending { outcome: Outcome { report, mut result }, product }: Ending,
+        Ending { outcome: Outcome { mut report, mut result }, product }: Ending,
     ) -> PyResult<Finished> {
         let product = match product {
             Product::None => py.None(),
@@ -73,6 +73,11 @@ impl Run {
                 py.None()
             }
         };
+        if self.cancelled.load(Relaxed) {
+            // The caller has had enough, so a path may yet have matched, and a later failure does not concern it.
+            report.steps.iter_mut().for_each(|step| step.unmatched.clear());
+            result = Ok(());
+        }
         let closing_line = report.closing_line(self.letter_file.as_deref(), result.as_ref().err());
         let (mut failure, mut record, mut text) = (None, None, None);
         if let Err(Error::Stopped(stop)) = &result {
@@ -107,7 +112,7 @@ impl Run {
             Ok(Event::Records(records)) => Ok(self.converter.all(py, records.records())?.into_any()),
             Ok(Event::DeadLetters(letters)) => letters.into_bound_py_any(py),
             Ok(Event::Read(position, reply)) => Read { position, reply }.into_bound_py_any(py),
-            Ok(Event::Call(name, records, reply)) => Call::new(name, records, reply).into_bound_py_any(py),
+            Ok(Event::Call(step, name, records, reply)) => Call::new(step, name, records, reply).into_bound_py_any(py),
             Ok(Event::Finished(ending)) => {
                 py.check_signals()?;
                 self.finish(py, *ending)?.into_bound_py_any(py)
@@ -124,8 +129,13 @@ impl Run {
             .collect()
     }
 
-    fn cancel(&mut self) {
+    /// Asks the run to end. Its report still comes.
+    fn stop(&self) {
         self.cancelled.store(true, Relaxed);
+    }
+
+    fn cancel(&mut self) {
+        self.stop();
         self.events = None;
     }
 }
@@ -149,6 +159,8 @@ impl Read {
 #[pyclass(module = "unspool._native")]
 pub struct Call {
     #[pyo3(get)]
+    step: String,
+    #[pyo3(get)]
     name: String,
     records: RecordBuf,
     position: usize,
@@ -160,9 +172,9 @@ pub struct Call {
 }
 
 impl Call {
-    fn new(name: String, records: RecordBuf, reply: SyncSender<Answers>) -> Self {
+    fn new(step: String, name: String, records: RecordBuf, reply: SyncSender<Answers>) -> Self {
         let (answers, converter, buffer) = Default::default();
-        Self { name, records, position: 0, answers, reply, started: Instant::now(), converter, buffer }
+        Self { step, name, records, position: 0, answers, reply, started: Instant::now(), converter, buffer }
     }
 
     fn finish_record(&mut self) {

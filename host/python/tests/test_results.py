@@ -23,6 +23,7 @@ def test_a_table_has_the_columns_and_types_of_parquet_whatever_comes_last():
     with pytest.warns(unspool.RecordWarning, match="`e` is JSON text"):
         table, report = frame.to_arrow(), frame.report
         assert frame.write("out.parquet").notes == report.notes
+        assert frame.to_polars().equals(pl.DataFrame(table))
     table.validate(full=True)
     assert table.equals(pq.read_table("out.parquet"))
     assert table.slice(199_999).to_pylist() == [
@@ -123,6 +124,8 @@ def test_inspect_gives_code_that_makes_a_table():
     found = frame.inspect()
     assert "  sku" in repr(found) and (found.records, found.fields[2]["lengths"]) == (2, [1, 2])
     assert list(eval("frame" + found.suggestions[0].code).columns) == ["id", "sku"]
+    frame = unspool.from_records([{"day": 1, "rows": [{"a": 1}, {"a": 2}]}])
+    assert eval("frame" + frame.inspect().suggestions[0].code).shape == (2, 2)
     assert frame.map(lambda record: {"n": 1}).inspect(read=1).is_partial
 
 

@@ -2,6 +2,7 @@ import gzip
 import io
 import os
 import threading
+import uuid
 from pathlib import Path
 
 import pandas as pd
@@ -108,3 +109,46 @@ def test_a_data_frame_is_a_source(make):
 def test_a_source_of_the_wrong_kind_is_refused_at_once(call, error, words):
     with pytest.raises(error, match=words):
         call()
+
+
+@pytest.mark.parametrize(
+    ("data", "records"),
+    [
+        (pd.Series([{"n": 5}, None]), [{"n": 5}, None]),
+        (pl.Series(["x", None]), ["x", None]),
+        (pa.chunked_array([[{"n": 5}, None]]), [{"n": 5}, None]),
+        (pd.DataFrame({"id": [7, 8, 9], "v": [1, 2, 3]}).set_index("id")[:1], [{"id": 7, "v": 1}]),
+        (pd.DataFrame({"v": [1, 2, 3]}).iloc[[0, 2, 1]], [{"v": 1}, {"v": 3}, {"v": 2}]),
+        (
+            pd.DataFrame({"v": [{"a": 1}, {"b": 2**70}, uuid.UUID(int=0)]}),
+            [{"v": {"a": 1}}, {"v": {"b": 2**70}}, {"v": str(uuid.UUID(int=0))}],
+        ),
+        (pd.DataFrame({"v": pd.period_range("2030-01", periods=1, freq="M")}), [{"v": "2030-01"}]),
+        (pl.DataFrame({"a": [None], "b": [[]]}), [{"a": None, "b": []}]),
+        (unspool.from_records([1, {"a": 1}, {"a": "x"}]), [1, {"a": 1}, {"a": "x"}]),
+    ],
+    ids=lambda value: type(value).__name__,
+)
+def test_no_value_is_invented_or_lost_on_the_way_in(data, records):
+    frame = unspool.from_records(data)
+    assert frame.collect() == frame.collect() == records
+
+
+@pytest.mark.parametrize(
+    ("table", "words"),
+    [
+        (pa.table([[1], [2]], names=["a", "a"]), "two columns are called `a`"),
+        (pd.DataFrame([[1, 2]], columns=["a", "a"]), "two columns are called `a`"),
+        (pa.table({"t": pa.array([2**60], pa.timestamp("s"))}), "a time that is out of range"),
+        (pa.table({"t": pa.array([2**62], pa.duration("s"))}), "a time that is out of range"),
+        (pa.table(pd.DataFrame({"v": pd.period_range("2030-01", periods=1, freq="M")})), "a pandas period"),
+    ],
+    ids=lambda value: type(value).__name__,
+)
+def test_a_table_that_has_no_true_reading_is_refused(table, words):
+    with pytest.raises((ValueError, unspool.UnsupportedValueError), match=words):
+        unspool.from_arrow(table).collect()
+
+
+def test_text_is_not_decoded_twice():
+    assert unspool.read_json(io.StringIO('"é"'), encoding="latin1").collect() == ["é"]

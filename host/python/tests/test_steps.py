@@ -1,3 +1,4 @@
+import collections
 import importlib.util
 import inspect
 import logging
@@ -56,6 +57,8 @@ def test_built_ins_chain_with_their_options_aliases_and_settings():
     [
         (lambda frame: frame.unroll(feild="a"), "unknown name `feild` in `unroll`; did you mean `field`?"),
         (lambda frame: frame.unroll("a", on_empty="kep"), "did you mean `keep`?"),
+        (lambda frame: frame.unroll("a", keep_parent_fields=1), "`keep_parent_fields`: expected true or false"),
+        (lambda frame: frame.if_("a", unspool.Pipeline().with_options(on_error="discard")), "to the whole chain"),
         (lambda frame: frame.unroll(), "`unroll` needs `field`"),
         (lambda frame: frame.drop("a >"), "expression"),
         (lambda frame: frame.step("unrol"), "did you mean `unroll`?"),
@@ -156,6 +159,7 @@ def test_a_function_that_raises_fails_only_its_record_under_another_policy():
     ("method", "result", "error", "words"),
     [
         ("map", None, TypeError, "returned None"),
+        ("flat_map", collections.namedtuple("P", "x")(1), TypeError, "needs an iterable of records"),
         ("flat_map", {"a": 1}, TypeError, "needs an iterable of records"),
         ("map", {"a": [{1}]}, unspool.RecordError, r"records:1: step `map`: .* `a\[0\]` is a value of type set"),
     ],
@@ -196,3 +200,31 @@ def test_a_chain_is_written_as_a_manifest_that_the_command_runs_alike(mischief):
     assert ran.stdout == Path("out.jsonl").read_text() == '{"a":1.50,"b":"7"}\n{"a":2,"b":"7"}\n'
     with pytest.raises(unspool.PipelineError, match="cannot hold the Python function `dict`"):
         frame.map(dict).to_yaml()
+
+
+def test_a_saved_manifest_names_what_came_from_a_plugin_directory(mischief):
+    unspool.Pipeline().with_options(plugin_dirs=["."]).step("mischief").save_manifest("p.yaml")
+    assert unspool.Pipeline.load("p.yaml")([{"copies": 2}]).collect() == [{"copies": 2}] * 2
+
+
+def test_the_exception_raised_is_that_of_the_step_that_stopped_the_run():
+    frame = unspool.from_records(NUMBERS).map(lambda r: {0: r}[r["n"]]).map(lambda r: 1 / 0, on_error="pass").map(dict)
+    with pytest.raises(KeyError):
+        frame.collect()
+
+
+def test_an_async_function_is_not_taken_for_true():
+    async def is_wanted(record):
+        return False
+
+    with pytest.raises(TypeError, match="is async"):
+        unspool.from_records(NUMBERS).filter(is_wanted).collect()
+
+
+def test_taking_only_the_first_records_still_tells_of_failed_ones():
+    frame = unspool.from_records({"n": n} for n in range(10**9)).map(
+        lambda r: {"n": 2 // r["n"]}, on_error="dead-letter"
+    )
+    with pytest.warns(unspool.RecordWarning, match="map: 1 failed") as warned:
+        assert frame.head(2) == [{"n": 2}, {"n": 1}]
+    assert (warned[0].filename, frame.report.failed, len(frame.report.dead_letters)) == (__file__, 1, 1)

@@ -64,7 +64,9 @@ pub fn build(placed: &Placed, pipeline_on_error: OnError, log: &LogSink, errors:
             stage.step = Some(set_step(assignments(&options, step.lacks_options, inherited.limits, &mut reads, errors)))
         }
         Kind::Host("if" | "drop", _) => {}
-        Kind::Host(..) => stage.step = Some(callback_step(peek(&options, &["call"])?.as_text()?.to_owned())),
+        Kind::Host(..) => {
+            stage.step = Some(callback_step(id.to_owned(), peek(&options, &["call"])?.as_text()?.to_owned()))
+        }
         Kind::Plugin(plugin) => {
             errors.take(check_place(step, plugin));
             if step.lacks_options {

@@ -2,19 +2,19 @@
 
 use std::path::{Path, PathBuf};
 
-use unspool_sdk::{Kind, Value};
+use unspool_sdk::{Kind, Member, Value};
 
 use super::model::{LimitSettings, Manifest, StepConfig, is_path};
 use super::node::{Content, Node, Style};
 use super::read::{self, Needs};
-use crate::diagnostic::{Errors, LoadError};
+use crate::diagnostic::{Errors, LoadError, Span};
 use crate::output::OutputSettings;
 
 impl Manifest {
     /// Reads a map with any of a manifest's keys. A number keeps every digit.
     pub fn from_json(manifest: Value) -> Result<Self, LoadError> {
         let mut errors = Errors::default();
-        let manifest = read::settings_and_steps(&node(manifest), Needs::Settings, &mut errors);
+        let manifest = read::settings_and_steps(&node(manifest, None), Needs::Settings, &mut errors);
         errors.finish(manifest)
     }
 
@@ -68,16 +68,20 @@ impl Manifest {
     }
 }
 
-fn node(value: Value) -> Node {
-    let content = match value.kind() {
-        Kind::Array => Content::List(value.items().map(node).collect()),
-        Kind::Object => {
-            Content::Map(value.members().map(|member| ((&*member.name()).into(), node(member.value()))).collect())
-        }
-        _ => match value.text() {
-            Some(text) => Content::Scalar(text.into_str().into_owned(), Style::Quoted),
-            None => Content::Scalar(value.json().to_owned(), Style::Plain),
-        },
+/// `key` is the innermost that `value` is under, by which an error names it.
+fn node(value: Value, key: Option<&str>) -> Node {
+    let entry = |member: Member| {
+        // An error in a step as a whole stands at its type.
+        let name = member.name();
+        ((&*name).into(), node(member.value(), Some(&*name).filter(|&name| name != "type")))
     };
-    Node { span: None, content }
+    let (text, style) =
+        value.text().map_or((value.json().into(), Style::Plain), |text| (text.into_str(), Style::Quoted));
+    let span = key.filter(|&key| key != "steps").map(|key| Span::of_value(key, &text));
+    let content = match value.kind() {
+        Kind::Array => Content::List(value.items().map(|item| node(item, key)).collect()),
+        Kind::Object => Content::Map(value.members().map(entry).collect()),
+        _ => Content::Scalar(text.into_owned(), style),
+    };
+    Node { span, content }
 }

@@ -12,6 +12,7 @@ use super::in_order::in_order;
 use super::settings::{OutputFormat, OutputPlan, OutputSettings};
 use crate::shape::Shape;
 use crate::sink::{Block, Encoder, RecordSink};
+use crate::table::arrow::TextLayout;
 use crate::table::{CellCounts, LeafType, Schema, Shredded, Shredder, Shreds, TableShape, arrow, table_shape};
 
 /// The shreds that make one batch.
@@ -54,7 +55,7 @@ impl ArrowSink {
     }
 
     /// Also gives what the user should hear of how values were written.
-    pub fn finish(mut self) -> io::Result<(ArrowTable, Vec<String>)> {
+    pub fn finish(mut self, layout: TextLayout) -> io::Result<(ArrowTable, Vec<String>)> {
         self.close_batch();
         let (types, mut batches) = (Schema::of(&self.shape)?, Vec::new());
         let make = |records: Shape<Shreds>| {
@@ -62,7 +63,7 @@ impl ArrowSink {
             let fields =
                 texts.filter_map(|leaf| leaf.path.iter().try_fold(&records.root, |field, step| step.follow(field)));
             let lone_surrogates: u64 = fields.map(|field| field.detail.lone_surrogates).sum();
-            Ok((arrow::record_batch(&records.root, &types), lone_surrogates))
+            Ok((arrow::record_batch(&records.root, &types, layout), lone_surrogates))
         };
         in_order(self.batches, self.threads, make, |(batch, lone_surrogates)| {
             batches.push(batch);
@@ -74,7 +75,7 @@ impl ArrowSink {
             .notes()
             .chain(types.notes())
             .chain(absent_columns(self.shape.root.members.iter().map(|(name, field)| (name, field.total() > 0))));
-        Ok((ArrowTable { schema: arrow::schema(&types).into(), batches }, notes.collect()))
+        Ok((ArrowTable { schema: arrow::schema(&types, layout).into(), batches }, notes.collect()))
     }
 
     fn close_batch(&mut self) {

@@ -21,3 +21,5 @@ pub use dead_letters::DeadLetterFile;
 pub use destination::replace_file;
 pub use file::OutputFile;
 pub use settings::{OutputFormat, OutputPlan, OutputSettings};
+
+pub use crate::table::arrow::TextLayout;

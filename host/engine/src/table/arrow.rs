@@ -3,8 +3,10 @@
 use std::iter::repeat_n;
 use std::sync::Arc;
 
+use arrow_array::builder::make_view;
 use arrow_array::{
-    ArrayRef, BooleanArray, Decimal128Array, Float64Array, Int64Array, ListArray, RecordBatch, StringArray, StructArray,
+    ArrayRef, BooleanArray, Decimal128Array, Float64Array, Int64Array, ListArray, RecordBatch, StringArray,
+    StringViewArray, StructArray,
 };
 use arrow_buffer::{BooleanBuffer, BooleanBufferBuilder, NullBuffer, OffsetBuffer};
 use arrow_schema::{DataType, Fields};
@@ -16,38 +18,48 @@ use super::types::{ColumnType, LeafType, Schema};
 use super::values::Values;
 use crate::shape::Field;
 
-pub fn schema(schema: &Schema) -> arrow_schema::Schema {
-    arrow_schema::Schema::new(fields(&schema.columns))
+/// How text is laid out.
+#[derive(Clone, Copy, PartialEq)]
+pub enum TextLayout {
+    /// Arrow's `string`, which every library takes.
+    Offsets,
+    /// Its `string_view`, in which the rows that repeat a text share its bytes.
+    Views,
 }
 
-fn fields(members: &[(String, ColumnType)]) -> Fields {
-    members.iter().map(|(name, kind)| field(name, kind)).collect()
+pub fn schema(schema: &Schema, layout: TextLayout) -> arrow_schema::Schema {
+    arrow_schema::Schema::new(fields(&schema.columns, layout))
 }
 
-fn field(name: &str, kind: &ColumnType) -> arrow_schema::Field {
-    arrow_schema::Field::new(name, data_type(kind), true)
+fn fields(members: &[(String, ColumnType)], layout: TextLayout) -> Fields {
+    members.iter().map(|(name, kind)| field(name, kind, layout)).collect()
 }
 
-fn data_type(kind: &ColumnType) -> DataType {
+fn field(name: &str, kind: &ColumnType, layout: TextLayout) -> arrow_schema::Field {
+    arrow_schema::Field::new(name, data_type(kind, layout), true)
+}
+
+fn data_type(kind: &ColumnType, layout: TextLayout) -> DataType {
     match kind {
         ColumnType::Leaf(LeafType::Bool) => DataType::Boolean,
         ColumnType::Leaf(LeafType::Int) => DataType::Int64,
         ColumnType::Leaf(LeafType::Double) => DataType::Float64,
         ColumnType::Leaf(LeafType::Decimal { scale }) => DataType::Decimal128(MAX_DECIMAL_DIGITS as u8, *scale),
+        ColumnType::Leaf(LeafType::Text | LeafType::Json) if layout == TextLayout::Views => DataType::Utf8View,
         ColumnType::Leaf(LeafType::Text | LeafType::Json) => DataType::Utf8,
-        ColumnType::List(items) => DataType::List(field("element", items).into()),
-        ColumnType::Struct(members) => DataType::Struct(fields(members)),
+        ColumnType::List(items) => DataType::List(field("element", items, layout).into()),
+        ColumnType::Struct(members) => DataType::Struct(fields(members, layout)),
     }
 }
 
 /// `schema` must have seen the `records`, and may have seen others.
-pub fn record_batch(records: &Field<Shreds>, schema: &Schema) -> RecordBatch {
+pub fn record_batch(records: &Field<Shreds>, schema: &Schema, layout: TextLayout) -> RecordBatch {
     let rows = BooleanBuffer::new_set(records.count(Kind::Object) as usize);
     let arrays = match &schema.columns[..] {
-        [(_, kind)] if schema.is_keyless => vec![array(Some(records), kind, &rows)],
-        columns => member_arrays(records, columns, &rows),
+        [(_, kind)] if schema.is_keyless => vec![array(Some(records), kind, &rows, layout)],
+        columns => member_arrays(records, columns, &rows, layout),
     };
-    RecordBatch::try_new(self::schema(schema).into(), arrays).expect("the arrays were made under the schema")
+    RecordBatch::try_new(self::schema(schema, layout).into(), arrays).expect("the arrays were made under the schema")
 }
 
 /// `is_object` says which slots have one of the `objects`.
@@ -55,32 +67,42 @@ fn member_arrays(
     objects: &Field<Shreds>,
     members: &[(String, ColumnType)],
     is_object: &BooleanBuffer,
+    layout: TextLayout,
 ) -> Vec<ArrayRef> {
-    members.iter().map(|(name, kind)| array(objects.members.get(name), kind, is_object)).collect()
+    members.iter().map(|(name, kind)| array(objects.members.get(name), kind, is_object, layout)).collect()
 }
 
 /// `is_tagged` says which slots have one of the tags of `field`. The others lie in a null struct.
-fn array(field: Option<&Field<Shreds>>, kind: &ColumnType, is_tagged: &BooleanBuffer) -> ArrayRef {
-    let Some(field) = field else { return arrow_array::new_null_array(&data_type(kind), is_tagged.len()) };
+fn array(field: Option<&Field<Shreds>>, kind: &ColumnType, is_tagged: &BooleanBuffer, layout: TextLayout) -> ArrayRef {
+    let Some(field) = field else { return arrow_array::new_null_array(&data_type(kind, layout), is_tagged.len()) };
     let is_valid = validity(&field.detail, is_tagged);
     let nulls = Some(NullBuffer::new(is_valid.clone())).filter(|nulls| nulls.null_count() > 0);
     match kind {
         ColumnType::Struct(members) => {
-            Arc::new(StructArray::new(fields(members), member_arrays(field, members, &is_valid), nulls))
+            Arc::new(StructArray::new(fields(members, layout), member_arrays(field, members, &is_valid, layout), nulls))
         }
         ColumnType::List(items) => {
             let lengths = spread(field.detail.lengths.clone(), &is_valid);
             let offsets = OffsetBuffer::<i32>::from_lengths(lengths.into_iter().map(|len| len as usize));
             let values =
-                array(field.items.as_deref(), items, &BooleanBuffer::new_set(offsets[is_valid.len()] as usize));
-            Arc::new(ListArray::new(self::field("element", items).into(), offsets, values, nulls))
+                array(field.items.as_deref(), items, &BooleanBuffer::new_set(offsets[is_valid.len()] as usize), layout);
+            Arc::new(ListArray::new(self::field("element", items, layout).into(), offsets, values, nulls))
         }
         ColumnType::Leaf(leaf) => match Values::of(field, *leaf) {
             Values::Bool(truths) => Arc::new(BooleanArray::new(spread(truths, &is_valid).into(), nulls)),
             Values::Int(numbers) => Arc::new(Int64Array::new(spread(numbers.into_owned(), &is_valid).into(), nulls)),
             Values::Double(numbers) => Arc::new(Float64Array::new(spread(numbers, &is_valid).into(), nulls)),
-            Values::Decimal(numbers) => {
-                Arc::new(Decimal128Array::new(spread(numbers, &is_valid).into(), nulls).with_data_type(data_type(kind)))
+            Values::Decimal(numbers) => Arc::new(
+                Decimal128Array::new(spread(numbers, &is_valid).into(), nulls).with_data_type(data_type(kind, layout)),
+            ),
+            Values::Text(texts) if layout == TextLayout::Views => {
+                let (mut bytes, mut views) =
+                    (Vec::with_capacity(texts.memory().used), Vec::with_capacity(is_valid.len()));
+                for (text, count) in texts.runs() {
+                    views.extend(repeat_n(make_view(text, 0, bytes.len() as u32), count));
+                    bytes.extend_from_slice(text);
+                }
+                Arc::new(StringViewArray::new(spread(views, &is_valid).into(), vec![bytes.into()], nulls))
             }
             Values::Text(texts) => {
                 let mut bytes = Vec::with_capacity(texts.runs().map(|(text, count)| text.len() * count).sum());

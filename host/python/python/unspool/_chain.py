@@ -49,11 +49,16 @@ class Chain(BuiltInSteps):
     def if_(self, condition: str, then: "Chain | None" = None, else_: "Chain | None" = None, **settings: Any) -> Self:
         """Sends each record through the steps of one of two `Pipeline`s, and keeps the order."""
         step = Plan(manifest_of({"steps": [{**given(settings), "type": "if", "condition": condition}]}))
-        return self._then(step.with_branches(then._plan if then else Plan(), else_._plan if else_ else Plan()))
+        branches = [Plan() if branch is None else _plan_of(branch) for branch in (then, else_)]
+        if any(branch.manifest.has_settings for branch in branches):
+            raise PipelineError(
+                "a branch's settings would apply to the whole chain; give them to `if_` or to its steps"
+            )
+        return self._then(step.with_branches(*branches))
 
     def apply(self, pipeline: "Chain") -> Self:
         """Adds the steps of a `Pipeline`. Its settings, such as `on_error`, become those of the whole chain."""
-        if pipeline._plan.manifest.has_input and self._plan.manifest.has_steps:
+        if _plan_of(pipeline).manifest.has_input and self._plan.manifest.has_steps:
             raise PipelineError("a pipeline with `input` settings must come before any other step")
         return self._then(pipeline._plan)
 
@@ -84,22 +89,31 @@ class Chain(BuiltInSteps):
 
     def to_yaml(self) -> str:
         """The chain as a manifest, with paths that are relative to the current directory."""
-        return self._without_functions().manifest.to_yaml(".")
+        return self._self_contained().manifest.to_yaml(".")
 
     def save_manifest(self, path: FilePath) -> None:
         """Writes the chain as a manifest, for `unspool run -m` or `Pipeline.load`."""
-        self._without_functions().manifest.write(path)
+        self._self_contained().manifest.write(path)
 
-    def _without_functions(self) -> Plan:
+    def _self_contained(self) -> Plan:
         for function in self._plan.functions.values():
             raise PipelineError(f"a manifest cannot hold the Python function `{function.name}`; make it a plugin")
-        return self._plan
+        # A manifest has no plugin directories, so it names what was found in them.
+        files = self._plan.load(takes_records=False).plugin_files
+        found = {name: path for name, path in files.items() if str(path.parent) in self._plan.plugin_dirs}
+        return self._plan.then(Plan(manifest_of({"plugins": found})))
 
     def _described(self) -> str:
         text = self._plan.manifest.to_yaml(".")
         for token, function in self._plan.functions.items():
             text = text.replace(f'"{token}"', token).replace(token, function.name)
         return text
+
+
+def _plan_of(pipeline: Chain) -> Plan:
+    if not isinstance(pipeline, Chain) or hasattr(pipeline, "collect"):
+        raise TypeError(f"this takes a Pipeline, not {type(pipeline).__name__}; for a function, use `map`")
+    return pipeline._plan
 
 
 def folders(paths: Sequence[FilePath]) -> tuple[str, ...]:

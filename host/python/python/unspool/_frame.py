@@ -2,7 +2,8 @@
 
 import importlib
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Sequence
+from contextlib import closing
 from itertools import islice
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, Literal, Self
@@ -37,12 +38,12 @@ class Frame(Chain):
 
     @property
     def report(self) -> Report:
-        """That of the last run of this frame that came to its end."""
+        """That of its last run. After `head` or a dropped iterator, it may count records that you did not take."""
         if self._report is None:
-            raise AttributeError("this frame has no report, since it has not been run to its end")
+            raise AttributeError("this frame has no report, since no run of it has ended")
         return self._report
 
-    def _batches(self, run: Run, wanted: object = None) -> Iterator[list[Any]]:
+    def _batches(self, run: Run, wanted: object = None) -> Generator[list[Any], None, None]:
         try:
             yield from run.batches(wanted)
         finally:
@@ -53,10 +54,11 @@ class Frame(Chain):
         list(self._batches(run, SimpleNamespace(**wanted)))
         return run
 
-    def __iter__(self) -> Iterator[Any]:
+    def __iter__(self) -> Generator[Any, None, None]:
         """The records as they are made, in constant memory. Dropping the iterator ends the run."""
-        for batch in self._batches(Run(self._source, self._plan)):
-            yield from batch
+        with closing(self._batches(Run(self._source, self._plan))) as batches:
+            for batch in batches:
+                yield from batch
 
     def collect(self) -> list[Any]:
         """All the records."""
@@ -67,7 +69,8 @@ class Frame(Chain):
 
     def head(self, count: int = ROWS_SHOWN) -> list[Any]:
         """The first records. It reads little more than they take."""
-        return list(islice(self, count))
+        with closing(iter(self)) as records:
+            return list(islice(records, count))
 
     def write(
         self,
@@ -86,14 +89,13 @@ class Frame(Chain):
             exact_cells: Leave cells as they are that a spreadsheet would take for formulas.
         """
         output = given({"format": format, "columns": columns, "exact_cells": exact_cells})
-        report = self._make(path=os.fspath(path), settings=manifest_of({"output": output})).report
+        report = self._make(path=os.path.expanduser(path), settings=manifest_of({"output": output})).report
         assert report is not None
         return report
 
-    def _table(self, columns: Sequence[str] | None) -> _native.Table:
-        table: _native.Table = self._make(
-            columns=[columns] if isinstance(columns, str) else list(columns or ())
-        ).product
+    def _table(self, columns: Sequence[str] | None, has_views: bool = False) -> _native.Table:
+        names = [columns] if isinstance(columns, str) else list(columns or ())
+        table: _native.Table = self._make(columns=names, has_views=has_views).product
         return table
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
@@ -106,7 +108,7 @@ class Frame(Chain):
 
     def to_polars(self, *, columns: Sequence[str] | None = None) -> "polars.DataFrame":
         """The same as `to_arrow`, for Polars."""
-        frame: polars.DataFrame = _library("polars", "polars").DataFrame(self._table(columns))
+        frame: polars.DataFrame = _library("polars", "polars").DataFrame(self._table(columns, has_views=True))
         return frame
 
     def to_pandas(self, *, columns: Sequence[str] | None = None) -> "pandas.DataFrame":
@@ -119,7 +121,7 @@ class Frame(Chain):
         """What is in the results of the first `read` records, or of all, and steps that would make a table of them."""
         run = self._make(read=2**64 - 1 if read is None else read)
         assert run.report is not None
-        return Inspection(run.report.written, _native.parse(run.product))
+        return Inspection(run.report.written, _native.parse(run.product), self._source.takes_records)
 
     def __repr__(self) -> str:
         return f"# unspool.Frame of {self._source.name}\n{self._described().rstrip()}"

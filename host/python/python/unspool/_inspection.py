@@ -29,16 +29,13 @@ class Suggestion:
 class Inspection:
     """The paths in some records, and ways to make a table of them."""
 
-    def __init__(self, records: int, found: dict[str, Any]) -> None:
+    def __init__(self, records: int, found: dict[str, Any], is_of_records: bool) -> None:
         self.records = records
         self.is_partial: bool = found["is_partial"]
         """Whether only a part was looked at."""
         self.fields: list[dict[str, Any]] = found["fields"]
         """Each path, as `unspool inspect --json` gives it."""
-        self.suggestions = [
-            Suggestion(way["title"], {name: way[name] for name in ("items", "keep") if way[name]}, way["steps"])
-            for way in found["suggestions"]
-        ]
+        self.suggestions = [_suggestion(way, is_of_records) for way in found["suggestions"]]
         """The likeliest first."""
         self._lines = [
             [
@@ -75,6 +72,14 @@ class Inspection:
         tree = _display.table(["Field", "Kinds", "Present", "Holds", "Example"], self._lines)
         ways = (_display.paragraph(way.title) + _display.code(way.code) for way in self.suggestions)
         return _display.paragraph(self._heading) + tree + "".join(ways)
+
+
+def _suggestion(way: dict[str, Any], is_of_records: bool) -> Suggestion:
+    if way["items"] and is_of_records:
+        # There is no `read_json` to give `items` to, and this step does the same.
+        first = {"type": "unroll", "field": way["items"], "into": ".", "keep_parent_fields": way["keep"] or False}
+        return Suggestion(way["title"], {}, [first, *way["steps"]])
+    return Suggestion(way["title"], {name: way[name] for name in ("items", "keep") if way[name]}, way["steps"])
 
 
 def python_name(name: str) -> str:

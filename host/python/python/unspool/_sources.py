@@ -1,6 +1,8 @@
 """Where a frame's records come from."""
 
+import functools
 import os
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, Protocol, cast, runtime_checkable
@@ -92,22 +94,32 @@ class FileObject:
     def open(self) -> Input:
         # `read1` gives what a pipe has, and does not wait for more.
         read, position = getattr(self.file, "read1", self.file.read), self.start
+        is_first = True
 
         def next_piece() -> bytes:
-            nonlocal position
+            nonlocal position, is_first
             # Another run may be reading the same file.
             if position is not None:
                 self.file.seek(position)
             piece = read(PIECE_BYTES)
             position = None if position is None else self.file.tell()
-            return piece.encode() if isinstance(piece, str) else bytes(piece)
+            # Text is decoded already, and a mark at its start overrules `encoding`.
+            needs_mark, is_first = is_first and isinstance(piece, str) and piece[:1] not in "\ufeff", False
+            return piece.encode("utf-8-sig" if needs_mark else "utf-8") if isinstance(piece, str) else bytes(piece)
 
         return self.name, next_piece
 
 
 def source_of(records: Iterable[Any] | ArrowStream) -> Source:
-    # A data frame would iterate over its columns.
-    if hasattr(records, "__arrow_c_stream__"):
+    pandas, polars = sys.modules.get("pandas"), sys.modules.get("polars")
+    if pandas and isinstance(records, pandas.DataFrame):
+        return _from_pandas(records)
+    # Polars exports its type for a column of only nulls in a way that Arrow's Rust library refuses.
+    if polars and isinstance(records, polars.DataFrame) and "Null" in repr(records.dtypes):
+        return Records(Repeatable(lambda: records.iter_rows(named=True)))
+    # A table would iterate over its columns or batches. A single column, and a frame of ours, give their records.
+    is_table = hasattr(records, "schema") or hasattr(records, "columns") or not isinstance(records, Iterable)
+    if hasattr(records, "__arrow_c_stream__") and is_table:
         return Arrow(cast(ArrowStream, records))
     if isinstance(records, str | bytes | Mapping) or not isinstance(records, Iterable):
         hint = "put one record in a list" if isinstance(records, Mapping) else "`read_json` takes paths and JSON text"
@@ -115,11 +127,32 @@ def source_of(records: Iterable[Any] | ArrowStream) -> Source:
     return Records(records)
 
 
+def _from_pandas(table: Any) -> Source:
+    """An index is data only if it has a name."""
+    named = [name for name in table.index.names if name is not None]
+    table = (table.reset_index(named) if named else table).reset_index(drop=True)
+    if table.columns.has_duplicates:
+        raise ValueError(f"two columns are called `{table.columns[table.columns.duplicated()][0]}`; rename one")
+    # Arrow would give all the objects in a column one type, and make numbers of periods.
+    if any(str(kind).startswith(("object", "period")) for kind in table.dtypes):
+        rows = functools.partial(table.itertuples, index=False, name=None)
+        return Records(Repeatable(lambda: (dict(zip(table.columns, row, strict=True)) for row in rows())))
+    return Arrow(table)
+
+
+class Repeatable:
+    def __init__(self, start: Callable[[], Iterator[Any]]) -> None:
+        self.start = start
+
+    def __iter__(self) -> Iterator[Any]:
+        return self.start()
+
+
 def _text(text: object) -> str | bytes | FileObject:
     if isinstance(text, str | os.PathLike):
         if isinstance(text, str) and text.lstrip().startswith(("{", "[")) and not os.path.lexists(text):
             raise ValueError("a `str` is a path; give JSON text as bytes, with `.encode()`")
-        return os.fspath(text)
+        return os.path.expanduser(text)
     if isinstance(text, bytes | bytearray | memoryview):
         return bytes(text)
     if isinstance(text, Readable):

@@ -12,7 +12,7 @@ class BuiltInSteps(ABC):
         self,
         field: str | None = None,
         *,
-        keep_parent_fields: bool | str | Sequence[str] | None = None,
+        keep_parent_fields: bool | Sequence[str] | None = None,
         into: str | None = None,
         prefix: str | None = None,
         on_conflict: Literal["error", "item", "parent"] | None = None,
@@ -184,7 +184,7 @@ class BuiltInSteps(ABC):
         separator: str | None = None,
         file_field: str | None = None,
         file_into: str | None = None,
-        keep_parent_fields: bool | str | Sequence[str] | None = None,
+        keep_parent_fields: bool | Sequence[str] | None = None,
         **settings: Any,
     ) -> Self:
         """One record per prefix of a delimited string.
@@ -263,7 +263,7 @@ class BuiltInSteps(ABC):
         unnest_key: str | None = None,
         *,
         keep_empty: bool | None = None,
-        expand_fields: Literal["all"] | str | Sequence[str] | None = None,
+        expand_fields: Literal["all"] | Sequence[str] | None = None,
         prefix: str | None = None,
         on_conflict: Literal["error", "item", "parent"] | None = None,
         recursive: bool | None = None,

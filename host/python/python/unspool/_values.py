@@ -17,6 +17,10 @@ def plain(value: Any) -> Any:
     numpy, pandas = sys.modules.get("numpy"), sys.modules.get("pandas")
     if pandas and (value is pandas.NA or value is pandas.NaT):
         return None
+    if pandas and isinstance(value, pandas.Period):
+        return str(value)
+    if (arrow := sys.modules.get("pyarrow")) and isinstance(value, arrow.Scalar):
+        return value.as_py()
     if numpy and isinstance(value, numpy.generic | numpy.ndarray):
         return _from_numpy(value, numpy)
     match value:

@@ -30,7 +30,10 @@ pub struct FileSchema {
 
 impl FileSchema {
     pub fn new(table: Schema) -> io::Result<Arc<Self>> {
-        Ok(Arc::new(Self { parquet: ArrowSchemaConverter::new().convert(&arrow::schema(&table))?, table }))
+        Ok(Arc::new(Self {
+            parquet: ArrowSchemaConverter::new().convert(&arrow::schema(&table, arrow::TextLayout::Offsets))?,
+            table,
+        }))
     }
 }
 

@@ -155,7 +155,7 @@ mod tests {
     use super::*;
     use crate::output::OutputSettings;
     use crate::output::format::SpoolFolder;
-    use crate::table::arrow::record_batch;
+    use crate::table::arrow::{TextLayout, record_batch};
 
     /// Each `#` becomes the number of the row.
     const RECORDS: [&str; 14] = [
@@ -201,7 +201,7 @@ mod tests {
 
     fn assert_same_as_in_one_batch(groups: &[String], is_private: bool) {
         let all = with_records(&groups.concat(), |records| Shredder::new(&[]).shred(records).shape);
-        let expected = record_batch(&all.root, &Schema::of(&all.map(Shreds::range)).unwrap());
+        let expected = record_batch(&all.root, &Schema::of(&all.map(Shreds::range)).unwrap(), TextLayout::Offsets);
         assert!(
             read_back(groups, is_private) == expected,
             "{:?}",
