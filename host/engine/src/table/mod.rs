@@ -22,6 +22,7 @@ mod values;
 
 pub use cells::{CellCounts, Dialect};
 pub use columns::Columns;
+pub use duplicates::without_duplicate_keys;
 pub use limit::MAX_COLUMNS;
 pub use prefix::shared_length;
 pub use rows::{Layout, Rows};

@@ -6,9 +6,9 @@ use unspool_sdk::{Buffer, Records, Value, json};
 
 use super::cells::CellCounts;
 use super::columns::Columns;
-use super::duplicates::without_duplicate_keys;
 use super::shreds::{Shreds, clear_within};
 use super::types::table_shape;
+use super::without_duplicate_keys;
 use crate::reason::Reason;
 use crate::shape::Shape;
 
