@@ -7,7 +7,7 @@ use std::sync::Arc;
 use arrow_array::RecordBatch;
 use arrow_schema::SchemaRef;
 
-use super::format::absent_columns;
+use super::format::typed_table_notes;
 use super::in_order::in_order;
 use super::settings::{OutputFormat, OutputPlan, OutputSettings};
 use crate::shape::Shape;
@@ -70,12 +70,8 @@ impl ArrowSink {
             self.counts.lone_surrogates += lone_surrogates;
             Ok(())
         })?;
-        let notes = self
-            .counts
-            .notes()
-            .chain(types.notes())
-            .chain(absent_columns(self.shape.root.members.iter().map(|(name, field)| (name, field.total() > 0))));
-        Ok((ArrowTable { schema: arrow::schema(&types, layout).into(), batches }, notes.collect()))
+        let notes = typed_table_notes(self.counts, &types, &self.shape);
+        Ok((ArrowTable { schema: arrow::schema(&types, layout).into(), batches }, notes))
     }
 
     fn close_batch(&mut self) {

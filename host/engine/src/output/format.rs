@@ -6,6 +6,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use crate::sink::RecordSink;
+use crate::table::{CellCounts, Schema, TableShape};
 
 pub trait FormatSink: RecordSink {
     /// Writes whatever had to wait for the last record. Returns what the user should hear of how values were written.
@@ -39,4 +40,10 @@ impl SpoolFolder {
 /// A note for each of the `chosen` columns that no record had.
 pub fn absent_columns<'a>(chosen: impl Iterator<Item = (&'a str, bool)>) -> impl Iterator<Item = String> {
     chosen.filter(|(_, is_used)| !is_used).map(|(name, _)| format!("no record had the column `{name}`"))
+}
+
+/// All that the user should hear of a table with types.
+pub fn typed_table_notes(counts: CellCounts, schema: &Schema, shape: &TableShape) -> Vec<String> {
+    let chosen = shape.root.members.iter().map(|(name, field)| (name, field.total() > 0));
+    counts.notes().chain(schema.notes()).chain(absent_columns(chosen)).collect()
 }

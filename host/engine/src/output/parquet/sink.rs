@@ -10,7 +10,7 @@ use super::draft::Draft;
 use super::pages::{PageBuffers, lend};
 use super::row_group::{FileSchema, RowGroup};
 use super::spool::Spool;
-use crate::output::format::{FormatSink, Target, absent_columns};
+use crate::output::format::{FormatSink, Target, typed_table_notes};
 use crate::output::in_order::in_order;
 use crate::output::settings::OutputPlan;
 use crate::shape::{Collector, Shape};
@@ -140,8 +140,7 @@ impl FormatSink for ParquetSink {
     fn finish(&mut self) -> io::Result<Vec<String>> {
         self.encode_groups(true)?;
         self.counts.lone_surrogates += self.draft.finish(&self.schema, &self.remainders, self.threads)?;
-        let chosen = self.shape.root.members.iter().map(|(name, field)| (name, field.total() > 0));
-        Ok(self.counts.notes().chain(self.schema.table.notes()).chain(absent_columns(chosen)).collect())
+        Ok(typed_table_notes(self.counts, &self.schema.table, &self.shape))
     }
 }
 
