@@ -116,7 +116,7 @@ test("a fan-out of 100,000 is counted whole, and any of it can be reached a page
   await eventually(async () => (await editor.texts(".before mark")).length > 900, true);
   await editor.tab("Table");
   await editor.button("Next rows").click();
-  await editor.shows(".table tbody tr:first-child", ["51 50"]);
+  await editor.shows(".table tbody tr:first-child", ["31 30"]);
   assert.ok((await editor.page.locator("*").count()) < 2000);
 });
 

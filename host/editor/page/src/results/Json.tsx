@@ -1,6 +1,7 @@
 // JSON is coloured as text and never parsed, so a number stays as it is spelt.
 
 import type { JSX } from "preact";
+import { useMemo } from "preact/hooks";
 import type { Shown } from "../api.ts";
 
 const TOKEN =
@@ -20,7 +21,12 @@ export function Json({ text }: { text: string }): JSX.Element {
   );
 }
 
+/** It is drawn again only for a new reply, and not for each change of state around it. */
 export function Record({ shown }: { shown: Shown }): JSX.Element {
+  return useMemo(() => <Lines shown={shown} />, [shown]);
+}
+
+function Lines({ shown }: { shown: Shown }): JSX.Element {
   return (
     <div class="record">
       {shown.lines.map(({ depth, text, note, mark }) => {
