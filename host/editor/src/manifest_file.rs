@@ -29,7 +29,8 @@ pub struct Saved {
     #[serde(skip)]
     marked_as: Option<&'static Encoding>,
     #[serde(skip)]
-    has_crlf: bool,
+    /// If every line ends in something other than `\n`.
+    line_end: Option<&'static str>,
 }
 
 impl ManifestFile {
@@ -45,10 +46,11 @@ impl ManifestFile {
                 file => file?.take(MAX_BYTES).read_to_end(&mut bytes)?,
             };
             let text = read_text(&*bytes)?;
-            let has_crlf = text.contains('\n') && text.matches('\n').count() == text.matches("\r\n").count();
-            let text = Some(if has_crlf { text.replace("\r\n", "\n") } else { text });
+            let ends_every_line = |end: &&str| text.contains(end) && !text.replace(end, "").contains(['\r', '\n']);
+            let line_end = ["\r\n", "\r"].into_iter().find(ends_every_line);
+            let text = Some(text.replace(line_end.unwrap_or("\n"), "\n"));
             let marked_as = Encoding::for_bom(&bytes).map(|(encoding, _)| encoding);
-            io::Result::Ok(Saved { text, version: version(&bytes), marked_as, has_crlf })
+            io::Result::Ok(Saved { text, version: version(&bytes), marked_as, line_end })
         };
         read().with_context(|| format!("cannot read the manifest {}", self.path.display()))
     }
@@ -62,7 +64,7 @@ impl ManifestFile {
         }
         let mark = if old.marked_as.is_some() { "\u{feff}" } else { "" };
         let text = mark.to_owned()
-            + &if old.has_crlf { text.replace("\r\n", "\n").replace('\n', "\r\n") } else { text.into() };
+            + &old.line_end.map_or_else(|| text.to_owned(), |end| text.replace("\r\n", "\n").replace('\n', end));
         let bytes = match old.marked_as.unwrap_or(UTF_8) {
             encoding if encoding == UTF_8 => text.into_bytes(),
             encoding if encoding == UTF_16BE => text.encode_utf16().flat_map(u16::to_be_bytes).collect(),

@@ -40,8 +40,12 @@ test("saving changes only what was edited, and replaces the file whole", async (
 });
 
 test("a file keeps its line ends, its mark and its encoding", async (t) => {
-  for (const encoding of ["utf8", "utf16le"]) {
-    const saved = (text) => Buffer.from(`\ufeff${text.replaceAll("\n", "\r\n")}`, encoding);
+  for (const [encoding, end] of [
+    ["utf8", "\r\n"],
+    ["utf16le", "\r\n"],
+    ["utf8", "\r"],
+  ]) {
+    const saved = (text) => Buffer.from(`\ufeff${text.replaceAll("\n", end)}`, encoding);
     const editor = await open(t, saved("# é\n- type: flatten\n"));
     await editor.card("flatten").click();
     await editor.button("Disable").click();

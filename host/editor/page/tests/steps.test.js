@@ -7,7 +7,7 @@ const edit = editors(runner);
 
 const CHAIN = `steps:
   - type: flatten
-    id: first
+    name: first
   - type: if
     condition: id > 2
   - type: drop
@@ -85,7 +85,7 @@ test("each step shows its comment, and the counts that `run` gives", async (t) =
     t,
     `on_error: discard
 steps:
-  - {type: unroll, field: lines, keep_parent_fields: true, comment: a row per line}
+  - {type: unroll, field: lines, keep_parent_fields: true, description: a row per line}
   - type: if
     condition: shop == "pier"
     then: {type: set, field: n, value: 1 / (id - 3)}

@@ -9,9 +9,10 @@ import { data } from "../state/data.ts";
 import { chosen, isYaml, outline, revision } from "../state/manifest.ts";
 import { countsOf, isSameChoice, outputCounts, preview, problems, problemsOf, total } from "../state/preview.ts";
 import { duplicate, move, moveTo, remove, toggleDisabled } from "../state/steps.ts";
+import { settingOf } from "../state/types.ts";
 import { Icon } from "../ui/Icon.tsx";
 import { counted } from "../ui/Words.tsx";
-import { entryOf, textOf } from "../values.ts";
+import { textOf } from "../values.ts";
 import { Count, StepCounts, summary } from "./facts.tsx";
 import { addingAt } from "./StepPicker.tsx";
 
@@ -104,7 +105,7 @@ function Gap({ place }: { place: Path }): JSX.Element {
 }
 
 function StepCard({ step }: { step: Step }): JSX.Element {
-  const [id, comment] = ["id", "comment"].map((name) => textOf(entryOf(step.settings, name)?.[1]));
+  const [id, comment] = ["id", "comment"].map((name) => settingOf(step, name));
   const nearerGap = (event: DragEvent) => {
     const { top, height } = (event.currentTarget as Element).getBoundingClientRect();
     if (event.clientY < top + height / 2) return step.path;
@@ -117,9 +118,18 @@ function StepCard({ step }: { step: Step }): JSX.Element {
   return (
     <div class={isDisabled(step) ? "step disabled" : "step"}>
       <div draggable onDragStart={onDragStart} onDragEnd={() => (drag.value = null)} {...dropHandlers(nearerGap)}>
-        <Card part={{ kind: "step", path: step.path }} title={typeOf(step)} aside={isDisabled(step) ? "disabled" : id}>
-          <span class="summary code">{summary(step)}</span>
-          {comment && <span class="comment">{comment}</span>}
+        <Card
+          part={{ kind: "step", path: step.path }}
+          title={typeOf(step)}
+          aside={isDisabled(step) ? "disabled" : textOf(id?.[1])}
+        >
+          <span class="summary code">
+            {summary(
+              step,
+              [id, comment].map((entry) => entry?.[0]),
+            )}
+          </span>
+          {comment && <span class="comment">{textOf(comment[1])}</span>}
           <StepCounts stages={countsOf(step)} />
         </Card>
       </div>

@@ -6,12 +6,12 @@ import { total } from "../state/preview.ts";
 import { figure } from "../ui/Words.tsx";
 import { entriesOf, isSameName, spell } from "../values.ts";
 
-const SHOWN_ELSEWHERE = ["type", "function", "id", "comment", "disabled"];
+const SHOWN_ELSEWHERE = ["type", "function", "disabled"];
 
 /** Its first option says most, and needs no name. */
-export function summary(step: Pick<Step, "settings">): string {
+export function summary(step: Pick<Step, "settings">, alsoShown: (string | undefined)[] = []): string {
   return entriesOf(step.settings)
-    .filter(([key]) => !SHOWN_ELSEWHERE.some((name) => isSameName(key, name)))
+    .filter(([key]) => !alsoShown.includes(key) && !SHOWN_ELSEWHERE.some((name) => isSameName(key, name)))
     .map(
       ([key, value], index) =>
         (index === 0 && /^(field|key|condition)s?$/.test(key) ? "" : `${key}=`) + spell(value, true),

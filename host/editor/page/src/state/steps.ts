@@ -4,6 +4,7 @@ import type { Chosen, Edit, Offer, Path, Step, Value } from "../api.ts";
 import { afterRemoving, allSteps, isDisabled, isSamePath, placesFor, sibling, startsWith } from "../outline.ts";
 import { entryOf, filledIn, plain, text, textOf, withEntry } from "../values.ts";
 import { change, chosen, chosenStep, outline } from "./manifest.ts";
+import { settingOf } from "./types.ts";
 
 const step = (path: Path): Chosen => ({ kind: "step", path });
 
@@ -86,7 +87,7 @@ export function move(direction: 1 | -1): Promise<unknown> {
 export function duplicate(): Promise<unknown> {
   // No two steps may have one id.
   const withoutIds = (original: Step, copy: Path): Edit[] => [
-    ...[entryOf(original.settings, "id")].flatMap((id): Edit[] =>
+    ...[settingOf(original, "id")].flatMap((id): Edit[] =>
       id ? [{ op: "set", path: [...copy, id[0]], value: undefined }] : [],
     ),
     ...original.branches.flatMap(({ steps }) =>
