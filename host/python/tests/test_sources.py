@@ -1,6 +1,7 @@
 import gzip
 import io
 import os
+import pickle
 import threading
 import uuid
 from pathlib import Path
@@ -131,7 +132,7 @@ def test_a_source_of_the_wrong_kind_is_refused_at_once(call, error, words):
 )
 def test_no_value_is_invented_or_lost_on_the_way_in(data, records):
     frame = unspool.from_records(data)
-    assert frame.collect() == frame.collect() == records
+    assert frame.collect() == pickle.loads(pickle.dumps(frame)).collect() == records
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,5 @@
 """Where a frame's records come from."""
 
-import functools
 import os
 import sys
 from abc import ABC, abstractmethod
@@ -116,7 +115,7 @@ def source_of(records: Iterable[Any] | ArrowStream) -> Source:
         return _from_pandas(records)
     # Polars exports its type for a column of only nulls in a way that Arrow's Rust library refuses.
     if polars and isinstance(records, polars.DataFrame) and "Null" in repr(records.dtypes):
-        return Records(Repeatable(lambda: records.iter_rows(named=True)))
+        return Records(Rows(records))
     # A table would iterate over its columns or batches. A single column, and a frame of ours, give their records.
     is_table = hasattr(records, "schema") or hasattr(records, "columns") or not isinstance(records, Iterable)
     if hasattr(records, "__arrow_c_stream__") and is_table:
@@ -135,17 +134,21 @@ def _from_pandas(table: Any) -> Source:
         raise ValueError(f"two columns are called `{table.columns[table.columns.duplicated()][0]}`; rename one")
     # Arrow would give all the objects in a column one type, and make numbers of periods.
     if any(str(kind).startswith(("object", "period")) for kind in table.dtypes):
-        rows = functools.partial(table.itertuples, index=False, name=None)
-        return Records(Repeatable(lambda: (dict(zip(table.columns, row, strict=True)) for row in rows())))
+        return Records(Rows(table))
     return Arrow(table)
 
 
-class Repeatable:
-    def __init__(self, start: Callable[[], Iterator[Any]]) -> None:
-        self.start = start
+class Rows:
+    """Those of a pandas or Polars frame, as dicts, any number of times."""
 
-    def __iter__(self) -> Iterator[Any]:
-        return self.start()
+    def __init__(self, table: Any) -> None:
+        self.table = table
+
+    def __iter__(self) -> Iterator[dict[Any, Any]]:
+        table = self.table
+        rows = table.iter_rows() if hasattr(type(table), "iter_rows") else table.itertuples(index=False, name=None)
+        names = list(table.columns)
+        return (dict(zip(names, row, strict=True)) for row in rows)
 
 
 def _text(text: object) -> str | bytes | FileObject:
