@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterable, Iterator
 
-import pyarrow as pa
+import pyarrow as pa  # type: ignore[import-untyped, unused-ignore]
 from pyspark.sql import SparkSession
 
 import unspool
