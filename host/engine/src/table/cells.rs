@@ -5,6 +5,8 @@
 use unspool_sdk::scan::Cursor;
 use unspool_sdk::{Kind, Value};
 
+use crate::printable::counted;
+
 #[derive(Clone, Copy)]
 pub struct Dialect {
     pub delimiter: u8,
@@ -36,7 +38,7 @@ impl CellCounts {
         ]
         .into_iter()
         .filter(|&(count, ..)| count > 0)
-        .map(|(count, noun, what)| format!("{count} {noun}{} {what}", if count == 1 { "" } else { "s" }))
+        .map(|(count, noun, what)| format!("{} {what}", counted(count, noun)))
     }
 
     /// Calls `take` with the UTF-8 of a JSON string.
