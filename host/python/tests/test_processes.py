@@ -33,11 +33,10 @@ def eventually(is_so):
         time.sleep(0.01)
 
 
-def thread_names():
+def thread_names(process="self"):
     """Those of threads that have just ended are left out."""
-    return subprocess.run(
-        f"cat /proc/{os.getpid()}/task/*/comm", shell=True, capture_output=True, text=True
-    ).stdout.split()
+    tasks = Path(f"/proc/{process}").resolve() / "task"
+    return subprocess.run(f"cat {tasks}/*/comm", shell=True, capture_output=True, text=True).stdout.split()
 
 
 def test_python_runs_while_the_engine_works():
@@ -56,7 +55,7 @@ def test_python_runs_while_the_engine_works():
     [
         'unspool.from_records([{"do": "spin"}]).step("mischief.wasm", limits={"timeout": "1day"}).write("out.csv")',
         "unspool.from_records(itertools.repeat({})).to_arrow()",
-        'unspool.from_records([{}]).map(lambda _: time.sleep(1e6), on_error="discard").collect()',
+        'unspool.from_records([{}]).map(sleep_for_ever, on_error="discard").collect()',
         'unspool.read_json("pipe").collect()',
     ],
 )
@@ -64,19 +63,19 @@ def test_ctrl_c_stops_a_run(mischief, call):
     os.mkfifo("pipe")
     Path("out.csv").write_text("old")
     child = python(f"""
-        import itertools, os, signal, threading, time, unspool
-        def interrupt():
-            while os.system(f"grep -qsx unspool /proc/{{os.getpid()}}/task/*/comm"):
-                time.sleep(0.2)
-            os.kill(os.getpid(), signal.SIGINT)
+        import itertools, signal, time, unspool
+        def sleep_for_ever(_):
+            # Python misses a signal that comes just before a sleep, until that sleep ends.
+            while True:
+                time.sleep(0.01)
         signal.signal(signal.SIGINT, signal.default_int_handler)
-        unspool.Pipeline().step("mischief.wasm")
-        threading.Timer(0.2, interrupt).start()
         try:
             {call}
         except KeyboardInterrupt:
             print(unspool.from_records([7]).collect())
     """)
+    eventually(lambda: "unspool" in thread_names(child.pid))
+    child.send_signal(signal.SIGINT)
     assert child.communicate(timeout=PATIENCE)[0] == "[7]\n"
     assert Path("out.csv").read_text() == "old"
 
