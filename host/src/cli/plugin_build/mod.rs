@@ -1,0 +1,11 @@
+//! `unspool plugin build`: runs a language's own toolchain, and says how to get it if it is missing.
+
+mod command;
+mod glue;
+mod js;
+mod package;
+mod python;
+mod rust;
+mod tool;
+
+pub use command::build;
