@@ -210,6 +210,6 @@ fn a_library_of_another_abi_is_refused() {
     let folder = Folder::new();
     let script = "echo 'unsigned unspool_abi_version = 99;' | cc -shared -fPIC -xc - -o future.so; echo 'int x;' | cc -shared -fPIC -xc - -o other.so";
     folder.shell(script).succeeded();
-    folder.run(&["check", "-e", "future.so", "--allow-native"]).exited(2, &["native ABI 99", "needs 1"]);
+    folder.run(&["check", "-e", "future.so", "--allow-native"]).exited(2, &["native ABI 99", "runs 1 to 2"]);
     folder.run(&["check", "-e", "other.so", "--allow-native"]).exited(2, &["not a plugin"]);
 }

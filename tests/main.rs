@@ -5,6 +5,7 @@ mod authoring;
 mod cases;
 mod commands;
 mod committed;
+mod conformance;
 mod containment;
 mod dead_letters;
 mod docs;

@@ -30,10 +30,10 @@ pub mod cli;
 
 #[doc(inline)]
 pub use unspool_engine::{
-    Batches, Block, Canceller, Code, Diagnostic, Encoder, Engine, Error, Failure, Format, Function, Input,
+    Batches, Block, Canceller, Code, Counters, Diagnostic, Encoder, Engine, Error, Failure, Format, Function, Input,
     InputSettings, LivePipeline, LoadError, Loader, NonFinite, OnError, Outcome, OutputReport, Pipeline, PluginUse,
     Pool, Position, Preview, PreviewSettings, Property, Pulled, Reasons, RecordBuf, RecordSink, Records, Report, Run,
-    Span, StepReport, StepType, UnmatchedPath, Watcher, Worker, inspect, manifest,
+    Span, StateScope, StepReport, StepType, UnmatchedPath, Watcher, Worker, inspect, manifest,
 };
 
 /// Writing a run's records to a file, as JSON or as a table.

@@ -40,6 +40,7 @@
 mod buffer;
 mod edit;
 mod error;
+mod file;
 #[doc(hidden)]
 pub mod guest;
 pub mod json;
@@ -48,17 +49,20 @@ mod path;
 mod processor;
 pub mod scan;
 mod span;
+mod system;
 pub mod testing;
 mod view;
 
 pub use buffer::Buffer;
 pub use edit::{Accepts, Conflict, Destination, Draft, Fanout, Found, Keep, Merge, Rewrite, Selection, Slot};
 pub use error::{Error, Result};
+pub use file::File;
 pub use json::Json;
 pub use output::{Level, Output};
 pub use path::{Path, Pattern, Segment, Selector};
-pub use processor::Processor;
+pub use processor::{Processor, StateScope};
 pub use serde_json;
+pub use system::{fill_random, now};
 pub use view::{
     Elements, ItemIndex, Items, Key, KeyIndex, KeySet, Kind, Member, Node, Outline, Place, Records, Text, Value,
 };

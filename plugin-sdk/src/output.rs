@@ -1,3 +1,5 @@
+use std::time::SystemTime;
+
 use serde::Serialize;
 
 use crate::{Buffer, Draft, Error, Json, Path, Records, Result, Value};
@@ -33,6 +35,18 @@ pub enum Remark {
     Hold,
 }
 
+/// Why a stateful step is flushed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)]
+pub enum FlushCause {
+    /// Nothing more will come.
+    End,
+    /// A record that it holds must go on now.
+    Order,
+    /// Its timer has fired.
+    Timer,
+}
+
 /// The `host` interface of `plugin.wit`, however it is reached.
 pub trait Host {
     /// Takes output.
@@ -41,6 +55,10 @@ pub trait Host {
     fn remark(&mut self, index: u32, remark: Remark, reason: &str);
     /// Takes a log message.
     fn log(&mut self, level: Level, message: &str);
+    /// Sets or cancels the timer, in nanoseconds since 1970.
+    fn wake_at(&mut self, _time: Option<u64>) {}
+    /// Adds to a counter.
+    fn count(&mut self, _name: &str, _amount: u64) {}
 }
 
 /// The memory that an [`Output`] works in, kept from batch to batch.
@@ -144,6 +162,18 @@ impl<'a> Output<'a> {
     /// or in `flush`, is reported under this one's file and line.
     pub fn hold(&mut self) {
         self.host.remark(self.current, Remark::Hold, "");
+    }
+
+    /// In a stateful step: has [`wake`](crate::Processor::wake) called at `time`, by the clock of [`now`](crate::now),
+    /// even if the input is idle. There is one timer, which fires once: a call replaces it, and `None` cancels it.
+    pub fn wake_at(&mut self, time: impl Into<Option<SystemTime>>) {
+        let since_1970 = time.into().map(|time| time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default());
+        self.host.wake_at(since_1970.map(|time| time.as_nanos().try_into().unwrap_or(u64::MAX)));
+    }
+
+    /// Adds to a counter that `--stats` and `/metrics` show. A step may have 32, so keep record data out of `name`.
+    pub fn count(&mut self, name: &str, amount: u64) {
+        self.host.count(name, amount);
     }
 
     /// Writes to the host's log.

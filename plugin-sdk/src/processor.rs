@@ -1,7 +1,18 @@
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
 use crate::{Output, Result, Value};
+
+/// How long a step's state must last for its results to be right.
+#[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum StateScope {
+    /// It may start anew with each request or message, as a step's that joins neighbouring records may.
+    Message,
+    /// It must span the whole stream, as a dedupe's must. A server that cannot provide that refuses the step.
+    Stream,
+}
 
 /// One step of a pipeline. Name the type in [`export!`](crate::export) to make the crate a plugin.
 pub trait Processor: Sized + Send + 'static {
@@ -11,6 +22,10 @@ pub trait Processor: Sized + Send + 'static {
 
     /// True if the step must see every record: a `filter` on it, or a place in an `if`, is refused.
     const EVERY_RECORD: bool = false;
+
+    /// Set it if a record's output depends on earlier records. There is then one instance, which sees every record
+    /// in order.
+    const STATE: Option<StateScope> = None;
 
     /// Called for each instance before any record. An error refuses the manifest; use
     /// [`Error::option`](crate::Error::option) to point at one option.
@@ -23,15 +38,20 @@ pub trait Processor: Sized + Send + 'static {
     /// neighbours of the record at fault are processed again by a new one.
     fn process(&mut self, record: Value, out: &mut Output) -> Result<()>;
 
-    /// Whether, with these options, a record's output depends on earlier records. If so there is one
-    /// instance, which sees every record in order.
+    /// For a step that has state only with some options. If [`STATE`](Self::STATE) is not set, that state is taken to
+    /// span the stream.
     fn is_stateful(&self) -> bool {
-        false
+        Self::STATE.is_some()
     }
 
     /// Called after the last record, and only if the step is stateful: emit what is still held. After
     /// [`Output::hold`] it is also called before another record goes round the step, to keep the order.
     fn flush(&mut self, _out: &mut Output) {}
+
+    /// Called when the timer of [`Output::wake_at`] fires: emit what is due. By default that is all that is held.
+    fn wake(&mut self, out: &mut Output) {
+        self.flush(out);
+    }
 }
 
 /// Makes this crate a plugin that runs the given [`Processor`].

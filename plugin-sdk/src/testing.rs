@@ -1,6 +1,6 @@
 //! Runs a processor natively, for unit tests: no host, no wasm target.
 
-use crate::guest::{Host, Remark, configure};
+use crate::guest::{FlushCause, Host, Remark, configure};
 use crate::{Buffer, Level, Processor, Records, Result, Value};
 
 /// What a processor made of its input.
@@ -15,7 +15,7 @@ pub struct Run {
 }
 
 /// Configures `P` with `options`, a JSON object, and runs it over `input`, JSON Lines.
-/// Fails if the options are refused or a line is not JSON.
+/// Fails if the options are refused or a line is not JSON. No timer fires: a snapshot case can test that.
 pub fn run<P: Processor>(options: &str, input: &str) -> Result<Run> {
     let mut instance = configure::<P>(options)?;
     let (mut data, mut ends, mut line_buffer) = (Buffer::default(), Vec::new(), Buffer::default());
@@ -27,7 +27,7 @@ pub fn run<P: Processor>(options: &str, input: &str) -> Result<Run> {
     let mut run = Run::default();
     instance.process(Records { data: data.bytes(), ends: &ends }, &mut run);
     if instance.is_stateful() {
-        instance.flush(&mut run);
+        instance.flush(FlushCause::End, &mut run);
     }
     Ok(run)
 }

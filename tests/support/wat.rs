@@ -55,7 +55,7 @@ impl Guest<'_> {
 
     pub fn component(&self) -> Vec<u8> {
         let wit = std::fs::read_to_string(super::repository().join("wit/plugin.wit")).unwrap();
-        let wit = wit.replace("@1.0.0;", &format!("@{};", self.version.unwrap_or("1.0.0")));
+        let wit = wit.replace("@1.1.0;", &format!("@{};", self.version.unwrap_or("1.0.0")));
         let wit = wit.replace("import host;", "import host; import wasi:clocks/monotonic-clock@0.2.0;") + WASI;
         let (mut resolve, mut module) = (Resolve::default(), self.module());
         let package = resolve.push_str("plugin.wit", &wit).unwrap();

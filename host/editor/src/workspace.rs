@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 use serde::Deserialize;
 use unspool_engine::manifest::Manifest;
 use unspool_engine::trace::{Sample, SampleInput, Trace};
-use unspool_engine::{Dependencies, InputFiles, InputSettings, Loader};
+use unspool_engine::{Dependencies, InputFiles, InputSettings, Loader, SideData};
 
 use crate::data::{Data, Source};
 use crate::latest::Latest;
@@ -29,6 +29,8 @@ pub struct Settings {
     pub samples: Vec<PathBuf>,
     /// The files among and in those.
     pub sample_files: InputFiles,
+    /// Files that options may name, besides those that the manifest does.
+    pub side_files: Vec<PathBuf>,
     /// For the page to write into the manifest.
     pub input: InputSettings,
     /// Says where plugins are.
@@ -42,6 +44,7 @@ pub struct Workspace {
     pub manifest: ManifestFile,
     pub data: Data,
     plugins: Vec<PathBuf>,
+    side_data: SideData,
     pub previews: Latest<Arc<Preview>>,
     /// The last result that was made for the browser to fetch. It has no name on disk.
     pub download: Mutex<Option<File>>,
@@ -79,10 +82,13 @@ impl Workspace {
             manifest,
             data,
             plugins: Vec::new(),
+            side_data: SideData::default(),
             previews: Latest::default(),
             download: Mutex::default(),
         };
         workspace.plugins = workspace.loader(&text).plugin_files().into_iter().map(|(_, file)| file).collect();
+        workspace.side_data = workspace.loader(&text).side_data();
+        workspace.side_data.files.extend_from_slice(&workspace.settings.side_files);
         Ok(workspace)
     }
 
@@ -91,14 +97,20 @@ impl Workspace {
     }
 
     pub fn loader(&self, text: &str) -> Loader {
-        self.settings.loader.clone().with_text(text).relative_to(self.folder()).only_plugins(self.plugins.clone())
+        let loader = self.settings.loader.clone().with_text(text).relative_to(self.folder());
+        loader.only_plugins(self.plugins.clone()).only_side_data(self.side_data.clone())
     }
 
-    /// Changes when a plugin or a sample does.
+    /// Changes when a plugin, a file that it reads or a sample does.
     pub fn files_version(&self) -> String {
         let mut files = Dependencies::default();
         let samples = self.data.files().take(WATCHED_SAMPLES);
-        self.plugins.iter().map(PathBuf::as_path).chain(samples).for_each(|file| files.note(file));
+        self.plugins
+            .iter()
+            .chain(&self.side_data.files)
+            .map(PathBuf::as_path)
+            .chain(samples)
+            .for_each(|file| files.note(file));
         version(&files)
     }
 

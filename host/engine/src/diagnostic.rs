@@ -7,6 +7,8 @@ use std::sync::Arc;
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use serde::{Serialize, Serializer};
 
+use crate::secrets::Secrets;
+
 /// A file that is no manifest at all can have an error on every line.
 const MAX_DIAGNOSTICS: usize = 100;
 
@@ -221,6 +223,18 @@ impl Errors {
     pub fn if_clean<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> Option<T> {
         let before = self.count;
         Some(work(self)).filter(|_| self.count == before)
+    }
+
+    /// Keeps `secrets` out of the errors that `work` adds.
+    pub fn hiding<T>(&mut self, secrets: &Secrets, work: impl FnOnce(&mut Self) -> T) -> T {
+        let before = self.found.len();
+        let result = work(self);
+        for error in &mut self.found[before..] {
+            for text in [&mut error.message].into_iter().chain(&mut error.help) {
+                *text = secrets.hide(text).into_owned();
+            }
+        }
+        result
     }
 
     /// `value` if there was no error, and otherwise all of them, in the order of the text.

@@ -1,6 +1,5 @@
 //! What plugins log and print, and their crashes, at a bounded length and rate.
 
-use std::borrow::Cow;
 use std::sync::mpsc::Sender;
 use std::time::Instant;
 
@@ -9,16 +8,11 @@ use serde::Serialize;
 use unspool_sdk::Level;
 
 use crate::printable::Printable;
+use crate::secrets::Secrets;
 
 const BURST: f64 = 100.0;
 const LINES_PER_SECOND: f64 = 10.0;
 const MAX_MESSAGE: usize = 1024;
-
-/// Text from a plugin, cut to a bounded length.
-pub fn shortened(message: &[u8]) -> Cow<'_, str> {
-    let kept = &message[..message.len().min(MAX_MESSAGE)];
-    str::from_utf8(kept).map_or_else(|_| String::from_utf8_lossy(kept), Cow::Borrowed)
-}
 
 /// One line of a step's log: what its plugin logged or printed, or that it crashed.
 #[derive(Clone, Debug, Serialize)]
@@ -39,6 +33,7 @@ pub type LogSink = Option<Sender<LogLine>>;
 pub struct StepLog {
     step: String,
     sink: LogSink,
+    secrets: Secrets,
     budget: Mutex<Budget>,
 }
 
@@ -49,12 +44,24 @@ struct Budget {
 }
 
 impl StepLog {
-    pub fn new(step: &str, sink: &LogSink) -> Self {
+    pub fn new(step: &str, sink: &LogSink, secrets: &Secrets) -> Self {
         Self {
             step: step.to_owned(),
             sink: sink.clone(),
+            secrets: secrets.clone(),
             budget: Mutex::new(Budget { lines: BURST, counted_at: Instant::now(), dropped: 0 }),
         }
+    }
+
+    /// Text from a plugin as it may be shown: of bounded length, and with no secret.
+    pub fn quote(&self, text: &[u8]) -> String {
+        // A secret that is cut in two would not be recognised.
+        let text = String::from_utf8_lossy(&text[..text.len().min(MAX_MESSAGE + self.secrets.max_len())]);
+        let is_cut = text.len() > MAX_MESSAGE;
+        let shown = self.secrets.hide(&text);
+        let end =
+            if is_cut { MAX_MESSAGE.min(shown.len().saturating_sub(self.secrets.max_len())) } else { shown.len() };
+        shown[..shown.floor_char_boundary(end)].to_owned()
     }
 
     pub fn write(&self, level: Level, message: &[u8]) {
@@ -73,10 +80,10 @@ impl StepLog {
             return;
         }
         budget.lines -= 1.0;
-        let message = shortened(message);
+        let message = self.quote(message);
         let (step, printable) = (Printable(&self.step), Printable(&message));
         match level {
-            _ if self.sink.is_some() => self.send(level, message.to_string()),
+            _ if self.sink.is_some() => self.send(level, message.clone()),
             Level::Debug => tracing::debug!("{step}: {printable}"),
             Level::Info => tracing::info!("{step}: {printable}"),
             Level::Warn => tracing::warn!("{step}: {printable}"),

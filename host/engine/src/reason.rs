@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::secrets::Secrets;
+
 /// A cause, which records are counted by, and then whatever is particular to one record.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Reason {
@@ -35,6 +37,11 @@ impl Reason {
     /// Starts the cause with `subject`.
     pub fn about(self, subject: &str) -> Self {
         Self { text: format!("{subject} {}", self.text), cause_len: subject.len() + 1 + self.cause_len }
+    }
+
+    pub fn hiding(&self, secrets: &Secrets) -> Self {
+        let text = secrets.hide(&self.text).into_owned();
+        Self { cause_len: text.floor_char_boundary(secrets.hide(self.cause()).len()), text }
     }
 
     pub fn cause(&self) -> &str {

@@ -1,4 +1,4 @@
-//! Reloads a pipeline in the background when its manifest or plugins change.
+//! Reloads a pipeline in the background when its manifest, its plugins or the files that they read change.
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
@@ -106,7 +106,7 @@ impl Reloader {
         if self.dependencies.now() != self.dependencies {
             return;
         }
-        // A file that was only touched is no reason to flush what stateful steps hold.
+        // A file that was only touched is no reason to start the steps anew.
         let is_new = |next: &Pipeline| is_requested || next.digest() != self.pipeline.current().digest();
         let outcome = loaded.and_then(|next| if is_new(&next) { self.pipeline.replace(next) } else { Ok(()) });
         self.counts[usize::from(outcome.is_err())].fetch_add(1, Relaxed);
@@ -118,8 +118,11 @@ impl Reloader {
 }
 
 fn announce(event: &str, pipeline: &Pipeline) {
-    let plugins: Vec<_> =
-        pipeline.plugins().iter().map(|plugin| format!("{}:{}", Printable(&plugin.name), plugin.sha256)).collect();
+    let plugins: Vec<_> = pipeline
+        .plugins()
+        .iter()
+        .map(|plugin| format!("{}@{}:{}", Printable(&plugin.name), Printable(&plugin.version), plugin.sha256))
+        .collect();
     tracing::info!(digest = %pipeline.digest(), plugins = %plugins.join(","), "{event}");
 }
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::{Serialize, Serializer};
 
-use crate::UnmatchedPath;
+use crate::{Counters, UnmatchedPath};
 
 /// The most reasons of one kind that are counted apart; a plugin could make up any number.
 const MAX_REASONS: usize = 16;
@@ -53,6 +53,8 @@ pub struct StepReport {
     pub skipped: Reasons,
     /// Records that went on, with something the user should hear of.
     pub noted: Reasons,
+    /// What its plugin counted.
+    pub counters: Counters,
     /// The paths that it reads, and that none of those records had.
     pub unmatched: Vec<UnmatchedPath>,
     /// How often its plugin crashed and was started again.
@@ -160,6 +162,7 @@ impl StepReport {
         self.passed.absorb(other.passed);
         self.skipped.absorb(other.skipped);
         self.noted.absorb(other.noted);
+        self.counters.absorb(other.counters);
         self.restarts += other.restarts;
         self.time += other.time;
         self.samples.extend(other.samples);

@@ -1,9 +1,10 @@
 //! The one view that the pipeline has of a step, be it a component, a native library or an expression.
 
 use unspool_sdk::Records;
-pub use unspool_sdk::guest::Remark;
+pub use unspool_sdk::guest::{FlushCause, Remark};
 
 use crate::callback::Callback;
+use crate::clock::Timer;
 use crate::reason::Reason;
 
 /// The run is over, for a reason that is already on its way to the user. Unwind and do no more.
@@ -31,7 +32,7 @@ impl From<Halt> for Interruption {
 pub trait Step: Send {
     fn process(&mut self, batch: Records, results: &mut dyn Results) -> Result<(), Interruption>;
 
-    fn flush(&mut self, _results: &mut dyn Results) -> Result<(), Interruption> {
+    fn flush(&mut self, _cause: FlushCause, _results: &mut dyn Results) -> Result<(), Interruption> {
         Ok(())
     }
 }
@@ -41,6 +42,11 @@ pub trait Results {
     fn emit(&mut self, records: Records, origins: &[u32], finished: u32) -> Result<(), Halt>;
 
     fn remark(&mut self, index: u32, remark: Remark, reason: Reason);
+
+    fn count(&mut self, name: &str, amount: u64);
+
+    /// Only a stateful step has one.
+    fn timer(&self) -> Option<&Timer>;
 
     /// Says whether the run still wants results. A step asks every few milliseconds while it works.
     fn check(&self) -> Result<(), Halt>;

@@ -80,6 +80,15 @@ impl Collector for Scrape {
         }
         let seconds = runs.steps.iter().map(|step| (step.id.to_string(), step.time.as_secs_f64()));
         counters(&mut page, "step_seconds", "Time spent in the step", "step", seconds)?;
+        let mut family =
+            page.encode_descriptor("step_counter", "What the step's plugin counted", None, MetricType::Counter)?;
+        for step in &runs.steps {
+            step.counters.iter().try_for_each(|(name, count)| {
+                family
+                    .encode_family(&[("step", &*step.id), ("counter", name)])?
+                    .encode_counter::<NoLabelSet, _, u64>(&count, None)
+            })?;
+        }
         let (good, bad) = self.watcher.reloads();
         counters(
             &mut page,
@@ -98,7 +107,13 @@ impl Collector for Scrape {
         family.encode_family(&[("digest", pipeline.digest())])?.encode_gauge(&1_i64)?;
         let mut family = page.encode_descriptor("plugin_info", "The plugins now running", None, MetricType::Gauge)?;
         (pipeline.plugins().iter()).try_for_each(|plugin| {
-            family.encode_family(&[("plugin", &*plugin.name), ("sha256", &*plugin.sha256)])?.encode_gauge(&1_i64)
+            family
+                .encode_family(&[
+                    ("plugin", &*plugin.name),
+                    ("version", &*plugin.version),
+                    ("sha256", &*plugin.sha256),
+                ])?
+                .encode_gauge(&1_i64)
         })
     }
 }

@@ -26,6 +26,7 @@ pub struct Settings {
 impl Settings {
     /// Tells `loader` that a broker takes dead letters, if there is one.
     pub fn apply(&self, loader: Loader) -> Loader {
+        let loader = loader.runs_per_message();
         if self.broker.names_one() { loader.with_dead_letters() } else { loader }
     }
 }

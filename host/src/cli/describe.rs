@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use serde_json::json;
 
 use super::exit::Exit;
-use crate::{Engine, Loader, Pipeline, StepType};
+use crate::{Engine, Loader, Pipeline, StateScope, StepType};
 use unspool_engine::{Printable, counted};
 
 pub fn check(pipeline: &Pipeline, print: bool) -> Result<(), Exit> {
@@ -64,6 +64,7 @@ pub fn show(kind: &StepType, as_json: bool) -> Result<(), Exit> {
             "sha256": sha256,
             "path": kind.path.as_ref().map(|path| path.to_string_lossy()),
             "every_record": kind.every_record,
+            "state": kind.state,
             "schema": kind.schema,
         });
         return Ok(writeln!(io::stdout(), "{shown}")?);
@@ -78,6 +79,14 @@ pub fn show(kind: &StepType, as_json: bool) -> Result<(), Exit> {
         kind.every_record
             .then(|| "It runs on every record: it takes no `filter`, and cannot sit in an `if`.".to_owned()),
     );
+    lines.extend(kind.state.map(|scope| {
+        String::from(match scope {
+            StateScope::Message => "Any state that it keeps may start anew with each request or message.",
+            StateScope::Stream => {
+                "Its state must span the whole stream, so it cannot run for each request or message apart."
+            }
+        })
+    }));
     for option in kind.options() {
         let default = match option.default.as_str() {
             "" => String::new(),

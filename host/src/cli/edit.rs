@@ -27,17 +27,21 @@ pub struct EditArgs {
     /// A loopback address; port 0 takes any that is free
     #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1:0")]
     listen: SocketAddr,
+    /// A file that the page may give to a step, besides those that the manifest names
+    #[arg(long = "side-file", value_name = "FILE")]
+    side_files: Vec<PathBuf>,
     #[command(flatten)]
     plugins: PluginArgs,
     #[command(flatten)]
     input: InputArgs,
 }
 
-pub fn edit(EditArgs { samples, manifest, no_open, listen, plugins, input }: EditArgs) -> Result<(), Exit> {
+pub fn edit(EditArgs { samples, manifest, no_open, listen, side_files, plugins, input }: EditArgs) -> Result<(), Exit> {
     let settings = Settings {
         sample_files: if samples.is_empty() { Default::default() } else { files::list(&samples)?.0 },
         samples,
         manifest,
+        side_files,
         input: input.settings(),
         loader: plugins.apply(Loader::default()),
         plugin_flags: plugins.flags(),

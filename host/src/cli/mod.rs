@@ -11,6 +11,7 @@ mod exit;
 mod files;
 mod input_args;
 mod inspect;
+mod interruption;
 mod logging;
 mod output_args;
 mod plugin_build;

@@ -2,27 +2,25 @@
 
 use std::io::{self, IsTerminal, Write};
 use std::num::NonZeroUsize;
-use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::sync::{Arc, OnceLock};
+use std::thread;
 use std::time::{Duration, Instant};
-use std::{process, thread};
 
 use anyhow::{Context, anyhow};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::args::{RunArgs, StatsFormat};
 use super::exit::Exit;
+use super::interruption::Interruption;
 use super::{files, logging, signals, stats};
 use crate::{Error, LivePipeline, Outcome, Watcher};
 use unspool_engine::output::{OutputFile, OutputFormat, OutputPlan, OutputSettings};
 
 /// A run that is over sooner shows no progress bar.
 const LONG_RUN: Duration = Duration::from_secs(1);
-
-/// How long a signalled run gets to end its last line. A plugin or a stalled reader can hold it up.
-const GRACE: Duration = Duration::from_secs(1);
 
 pub fn run(args: RunArgs) -> Result<(), Exit> {
     let (output_path, chosen) = (args.output.path(), args.output.settings());
@@ -42,8 +40,8 @@ pub fn run(args: RunArgs) -> Result<(), Exit> {
     let (files, inputs) = files::list(args.replay.as_ref().map_or(&args.files, std::slice::from_ref))?;
 
     let interruption = Arc::new(Interruption::default());
-    let signalled = interruption.clone();
-    signals::handle(watcher, move |signal| signalled.raise(signal))?;
+    let (signalled, running) = (interruption.clone(), pipeline.clone());
+    signals::handle(watcher, move |signal| signalled.raise(signal, running.current().is_stateful()))?;
     let replaces_input = output_path.map_or(Ok(false), |path| files.are_replaced_by(path)).map_err(Exit::usage)?;
     let replaced_input = output_path.filter(|_| replaces_input);
     if args.replay.is_some() && replaced_input.is_some() {
@@ -69,7 +67,8 @@ pub fn run(args: RunArgs) -> Result<(), Exit> {
         .map_err(Exit::usage)?;
 
     let (read, started) = (AtomicU64::new(0), Instant::now());
-    let mut run = pipeline.run(inputs).cancel_on(&interruption.is_raised).progress(&read).threads(threads);
+    let mut run = pipeline.run(inputs).progress(&read).threads(threads);
+    run = run.cancel_on(&interruption.cancels).end_input_on(&interruption.ends_input);
     if args.replay.is_some() {
         run = run.replay();
     }
@@ -82,7 +81,7 @@ pub fn run(args: RunArgs) -> Result<(), Exit> {
     let Outcome { report, result } = with_progress(shows_progress, files.size(), &read, || run.write_file(&mut output));
     let result = result
         .and_then(|()| letters.as_mut().map_or(Ok(()), Write::flush).map_err(Error::DeadLetters))
-        .and_then(|()| if interruption.is_raised.load(Relaxed) { Err(Error::Cancelled) } else { Ok(()) });
+        .and_then(|()| if interruption.is_raised() { Err(Error::Cancelled) } else { Ok(()) });
     let loss = replaced_input.zip(report.unmeant_loss());
     let result = match result {
         Ok(()) if loss.is_none() => output.commit().map_err(Error::Output),
@@ -117,34 +116,6 @@ pub fn run(args: RunArgs) -> Result<(), Exit> {
         }
         other => anyhow!(other).into(),
     })
-}
-
-/// A signal that ends the run.
-#[derive(Default)]
-struct Interruption {
-    is_raised: AtomicBool,
-    signal: OnceLock<i32>,
-    /// Set if the output replaces a file: the name that it has meanwhile, if it has one.
-    temporary: OnceLock<Option<PathBuf>>,
-}
-
-impl Interruption {
-    fn raise(&self, signal: i32) -> ! {
-        self.signal.get_or_init(|| signal);
-        self.is_raised.store(true, Relaxed);
-        thread::sleep(GRACE);
-        self.exit()
-    }
-
-    fn exit(&self) -> ! {
-        let signal = self.signal.get().copied().unwrap_or_default();
-        let fate = self.temporary.get().map_or("the output is incomplete", |temporary| {
-            temporary.iter().for_each(|path| drop(std::fs::remove_file(path)));
-            "the output file is as it was"
-        });
-        logging::report_error(&format!("interrupted by {}; {fate}", signals::name(signal)));
-        process::exit(128 + signal)
-    }
 }
 
 fn with_progress<T>(is_shown: bool, size: Option<u64>, read: &AtomicU64, work: impl FnOnce() -> T) -> T {

@@ -1,5 +1,6 @@
 //! `unspool test`: runs each case's pipeline, and compares what it gives with what is expected.
 
+use std::borrow::Cow;
 use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -14,7 +15,9 @@ use walkdir::{DirEntry, WalkDir};
 use super::args::TestArgs;
 use super::exit::Exit;
 use crate::Loader;
-use unspool_engine::snapshot::{EXPECTED, EXPECTED_ERRORS, INPUT, PIPELINE, Snapshot, is_never_searched};
+use unspool_engine::snapshot::{
+    CLOCK, Case, EXPECTED, EXPECTED_ERRORS, INPUT, PIPELINE, Snapshot, Variants, is_never_searched,
+};
 use unspool_engine::{Printable, counted};
 
 const MAX_DIFF_LINES: usize = 60;
@@ -31,9 +34,9 @@ pub fn test(args: &TestArgs) -> Result<(), Exit> {
                 .unwrap_or(&case)
                 .to_string_lossy();
             match run_case(&case, args) {
-                Ok(verdict) => {
+                Ok((verdict, note)) => {
                     passed += 1;
-                    writeln!(out, "{verdict:7} {}", Printable(&name))?;
+                    writeln!(out, "{verdict:7} {}{note}", Printable(&name))?;
                 }
                 Err(error) => {
                     failed += 1;
@@ -68,27 +71,55 @@ fn find_cases(dir: &Path) -> anyhow::Result<Vec<PathBuf>> {
     Ok(cases)
 }
 
-fn run_case(case: &Path, args: &TestArgs) -> anyhow::Result<&'static str> {
-    let input = fs::read(case.join(INPUT)).with_context(|| format!("cannot read {INPUT}"))?;
-    let loader = args.plugins.apply(Loader::from_file(case.join(PIPELINE)));
-    let Snapshot { output, errors, .. } = Snapshot::take(loader, &input, &AtomicBool::new(false))?;
+/// Returns a verdict, and a note to put after the case's name.
+fn run_case(folder: &Path, args: &TestArgs) -> anyhow::Result<(&'static str, &'static str)> {
+    let input = fs::read(folder.join(INPUT)).with_context(|| format!("cannot read {INPUT}"))?;
+    let (loader, never) = (args.plugins.apply(Loader::from_file(folder.join(PIPELINE))), AtomicBool::new(false));
+    let case = Case::new(loader, &input, &never);
+    let case = match fs::File::open(folder.join(CLOCK)) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => case,
+        file => case.with_clock(file.with_context(|| format!("cannot read {CLOCK}"))?)?,
+    };
+    let first = case.take()?;
+    let note = match case.vary(&first)? {
+        Variants::Agree => "",
+        Variants::Random => " (its output is random, so other batchings were not compared)",
+        Variants::Differ { how, snapshot } => {
+            let changes = files(&first).into_iter().zip(files(&snapshot)).filter(|(first, other)| first != other);
+            let changes: String =
+                changes.map(|((name, first), (_, other))| diff([name, &how], &first, &other)).collect();
+            bail!(
+                "the result depends on how records are batched; a plugin that keeps state must declare it\n{}",
+                changes.trim_end()
+            );
+        }
+    };
+    Ok((compare(folder, &first, args.update)?, note))
+}
 
+fn files(snapshot: &Snapshot) -> [(&'static str, Cow<'_, str>); 2] {
+    [(EXPECTED, &snapshot.output), (EXPECTED_ERRORS, &snapshot.errors)]
+        .map(|(name, bytes)| (name, String::from_utf8_lossy(bytes)))
+}
+
+fn compare(case: &Path, snapshot: &Snapshot, updates: bool) -> anyhow::Result<&'static str> {
     let mut differences = String::new();
-    for (name, actual) in [(EXPECTED, String::from_utf8(output)?), (EXPECTED_ERRORS, String::from_utf8(errors)?)] {
+    for (name, actual) in files(snapshot) {
         let (path, is_optional) = (case.join(name), name == EXPECTED_ERRORS);
         let expected = match fs::read_to_string(&path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => is_optional.then(String::new),
             read => Some(compacted(&read.with_context(|| format!("cannot read {name}"))?)),
         };
-        if expected.as_ref() == Some(&actual) {
+        if expected.as_deref() == Some(&actual) {
             continue;
         }
-        differences += &expected.map_or(format!("{name} is missing\n"), |expected| diff(name, &expected, &actual));
-        if args.update {
-            if is_optional && actual.is_empty() { fs::remove_file(&path) } else { fs::write(&path, actual) }?;
+        differences +=
+            &expected.map_or(format!("{name} is missing\n"), |expected| diff([name, "now"], &expected, &actual));
+        if updates {
+            if is_optional && actual.is_empty() { fs::remove_file(&path) } else { fs::write(&path, &*actual) }?;
         }
     }
-    match (differences.is_empty(), args.update) {
+    match (differences.is_empty(), updates) {
         (true, _) => Ok("ok"),
         (false, true) => Ok("updated"),
         (false, false) => bail!("{}", differences.trim_end()),
@@ -102,10 +133,10 @@ fn compacted(text: &str) -> String {
     lines.map(|line| Value::from_text(line, &mut buffer).map_or(line, Value::json).to_owned() + "\n").collect()
 }
 
-fn diff(name: &str, expected: &str, actual: &str) -> String {
+fn diff([before, after]: [&str; 2], expected: &str, actual: &str) -> String {
     let changes = TextDiff::configure().timeout(std::time::Duration::from_secs(2)).diff_lines(expected, actual);
     let counts = |text: &str| counted(text.lines().count() as u64, "record");
-    let (before, after) = (format!("{name}, {}", counts(expected)), format!("now, {}", counts(actual)));
+    let (before, after) = (format!("{before}, {}", counts(expected)), format!("{after}, {}", counts(actual)));
     let unified = changes.unified_diff().context_radius(2).header(&before, &after).to_string();
     let coloured = |line: &str| {
         let style = match line.as_bytes().first() {

@@ -27,6 +27,9 @@ pub fn table(report: &Report, elapsed: Duration) -> String {
             step.records_in, step.records_out
         )
         .ok();
+        for (name, count) in step.counters.iter() {
+            writeln!(table, "  {}: {count}", Printable(name)).ok();
+        }
     }
     table
         + &format!(

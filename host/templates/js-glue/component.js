@@ -1,6 +1,6 @@
 // Binds the functions of plugin.js to the interface in plugin.wit. `ABOUT` is put in front by build.mjs.
 
-import * as host from "unspool:plugin/host@1.0.0";
+import * as host from "unspool:plugin/host@1.1.0";
 
 import * as plugin from "./plugin.js";
 

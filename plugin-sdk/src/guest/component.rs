@@ -5,8 +5,8 @@ use std::cell::RefCell;
 use bindings::exports::unspool::plugin::processor::{BadOptions, Batch, Configured, Description, Guest};
 use bindings::unspool::plugin::host;
 
-use super::{Host, Instance, Plugin, Remark};
-use crate::{Level, Records};
+use super::{FlushCause, Host, Instance, Plugin, Remark};
+use crate::{Level, Records, StateScope};
 
 #[expect(missing_docs, reason = "generated")]
 pub mod bindings {
@@ -28,8 +28,13 @@ thread_local! {
 impl<P: Plugin> Guest for P {
     fn describe() -> Description {
         report_panics();
-        let super::Description { name, version, summary, options_schema, every_record } =
+        let super::Description { name, version, summary, options_schema, every_record, state } =
             super::instance::describe::<P>();
+        match state {
+            Some(StateScope::Message) => host::declare_state(host::StateScope::Message),
+            Some(StateScope::Stream) => host::declare_state(host::StateScope::Stream),
+            None => {}
+        }
         Description { name, version, summary, options_schema, every_record }
     }
 
@@ -47,7 +52,12 @@ impl<P: Plugin> Guest for P {
     }
 
     fn flush() {
-        with_instance(|instance| instance.flush(&mut Imports));
+        let cause = match host::flush_cause() {
+            host::Cause::End => FlushCause::End,
+            host::Cause::Order => FlushCause::Order,
+            host::Cause::Timer => FlushCause::Timer,
+        };
+        with_instance(|instance| instance.flush(cause, &mut Imports));
     }
 }
 
@@ -57,6 +67,12 @@ fn with_instance(call: impl FnOnce(&mut dyn Instance)) {
 
 fn report_panics() {
     std::panic::set_hook(Box::new(|panic| host::explain_crash(&super::instance::panic_message(panic))));
+}
+
+pub(crate) use host::{now, read_file};
+
+pub(crate) fn fill_random(bytes: &mut [u8]) {
+    bytes.copy_from_slice(&host::random(bytes.len() as u32));
 }
 
 struct Imports;
@@ -83,5 +99,13 @@ impl Host for Imports {
             Level::Error => host::Level::Error,
         };
         host::log(level, message);
+    }
+
+    fn wake_at(&mut self, time: Option<u64>) {
+        host::wake_at(time);
+    }
+
+    fn count(&mut self, name: &str, amount: u64) {
+        host::count(name, amount);
     }
 }

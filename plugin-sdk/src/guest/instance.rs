@@ -6,8 +6,8 @@ use schemars::generate::SchemaSettings;
 use serde::{Deserialize, Serialize};
 use serde_path_to_error::Segment;
 
-use crate::output::{Gathered, Host};
-use crate::{Error, Output, Processor, Records, Result};
+use crate::output::{FlushCause, Gathered, Host};
+use crate::{Error, Output, Processor, Records, Result, StateScope};
 
 /// A processor and the facts from its `Cargo.toml`.
 pub trait Plugin {
@@ -30,6 +30,7 @@ pub struct Description {
     pub summary: String,
     pub options_schema: String,
     pub every_record: bool,
+    pub state: Option<StateScope>,
 }
 
 pub(super) fn describe<P: Plugin>() -> Description {
@@ -45,6 +46,7 @@ pub(super) fn describe<P: Plugin>() -> Description {
         summary: P::SUMMARY.to_owned(),
         options_schema: schema.as_value().to_string(),
         every_record: P::Processor::EVERY_RECORD,
+        state: P::Processor::STATE,
     }
 }
 
@@ -52,7 +54,7 @@ pub(super) fn describe<P: Plugin>() -> Description {
 pub(crate) trait Instance {
     fn is_stateful(&self) -> bool;
     fn process(&mut self, batch: Records, host: &mut dyn Host);
-    fn flush(&mut self, host: &mut dyn Host);
+    fn flush(&mut self, cause: FlushCause, host: &mut dyn Host);
 }
 
 pub(crate) fn configure<P: Processor>(options: &str) -> Result<Box<dyn Instance>> {
@@ -88,15 +90,21 @@ impl<P: Processor> Instance for (P, Gathered) {
         *gathered = out.finish();
     }
 
-    fn flush(&mut self, host: &mut dyn Host) {
+    fn flush(&mut self, cause: FlushCause, host: &mut dyn Host) {
         let mut out = Output::new(host, Gathered::default());
-        self.0.flush(&mut out);
+        match cause {
+            FlushCause::End | FlushCause::Order => self.0.flush(&mut out),
+            FlushCause::Timer => self.0.wake(&mut out),
+        }
         out.finish();
     }
 }
 
 pub(super) fn panic_message(panic: &PanicHookInfo) -> String {
     let message = panic.payload_as_str().unwrap_or("no message");
+    if message == "time not implemented on this platform" {
+        return "asked the standard library for the time; in the sandbox, use `unspool_sdk::now()`".to_owned();
+    }
     match panic.location() {
         Some(place) => format!("panicked at {}:{}: {message}", place.file(), place.line()),
         None => format!("panicked: {message}"),

@@ -5,14 +5,16 @@ use std::ffi::c_void;
 use std::marker::PhantomData;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Once;
+use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Description, Host, Instance, Plugin, Remark};
+use super::{Description, FlushCause, Host, Instance, Plugin, Remark};
 use crate::{Level, Records};
 
-/// What the symbol `unspool_abi_version` holds. Any change to the types below raises it.
-pub const ABI_VERSION: u32 = 1;
+/// What the symbol `unspool_abi_version` holds. Any change to the types below raises it. So far [`Imports`] has only
+/// grown at its end, so a host runs libraries of every version up to its own.
+pub const ABI_VERSION: u32 = 2;
 
 #[doc(hidden)]
 #[macro_export]
@@ -75,6 +77,15 @@ pub struct Imports {
     pub log: unsafe extern "C" fn(*mut c_void, Level, message: Slice<u8>),
     /// Takes a [`Reply`] as JSON.
     pub reply: unsafe extern "C" fn(*mut c_void, Slice<u8>),
+    // Since version 2.
+    /// The bytes stay valid for the call.
+    pub read_file: unsafe extern "C" fn(*mut c_void, number: u32) -> Slice<'static, u8>,
+    pub now: unsafe extern "C" fn(*mut c_void) -> u64,
+    pub random: unsafe extern "C" fn(*mut c_void, start: *mut u8, len: usize),
+    pub wake_at: unsafe extern "C" fn(*mut c_void, time: Option<&u64>),
+    pub count: unsafe extern "C" fn(*mut c_void, name: Slice<u8>, amount: u64),
+    /// It means something only in `flush`.
+    pub flush_cause: FlushCause,
 }
 
 /// The outcome of a call.
@@ -119,7 +130,7 @@ unsafe extern "C" fn process(host: &Imports, instance: *mut c_void, data: Slice<
 unsafe extern "C" fn flush(host: &Imports, instance: *mut c_void) {
     // SAFETY: as in `process`.
     let instance = unsafe { &mut *instance.cast::<Box<dyn Instance>>() };
-    host.contain(|| instance.flush(&mut { host }));
+    host.contain(|| instance.flush(host.flush_cause, &mut { host }));
 }
 
 unsafe extern "C" fn release(host: &Imports, instance: *mut c_void) {
@@ -128,13 +139,45 @@ unsafe extern "C" fn release(host: &Imports, instance: *mut c_void) {
     host.contain(|| drop(instance));
 }
 
+thread_local! {
+    /// The host that has called this thread. A unit test has none, nor has a thread that the plugin started.
+    static CURRENT: Cell<*const Imports> = const { Cell::new(std::ptr::null()) };
+}
+
+fn ask_host<T>(ask: impl FnOnce(&Imports) -> T) -> Option<T> {
+    // SAFETY: `contain` sets it only for as long as it borrows the imports.
+    unsafe { CURRENT.get().as_ref() }.map(ask)
+}
+
+pub(crate) fn read_file(number: u32) -> Vec<u8> {
+    // SAFETY: as in `send`.
+    ask_host(|host| unsafe { (host.read_file)(host.context, number) }.get().to_vec())
+        .expect("in a unit test, a file is given by its path")
+}
+
+pub(crate) fn now() -> u64 {
+    // SAFETY: as in `send`.
+    ask_host(|host| unsafe { (host.now)(host.context) })
+        .unwrap_or_else(|| SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos() as u64)
+}
+
+pub(crate) fn fill_random(bytes: &mut [u8]) {
+    // SAFETY: as in `send`, and the host writes no more than `len` bytes.
+    ask_host(|host| unsafe { (host.random)(host.context, bytes.as_mut_ptr(), bytes.len()) })
+        .unwrap_or_else(|| getrandom::getrandom(bytes).expect("the system has randomness"));
+}
+
 impl Imports {
     /// Runs the author's code, and turns a panic into a reply before it can reach the boundary.
     fn contain(&self, call: impl FnOnce()) {
         thread_local!(static MESSAGE: Cell<String> = const { Cell::new(String::new()) });
         static HOOK: Once = Once::new();
         HOOK.call_once(|| panic::set_hook(Box::new(|panic| MESSAGE.set(super::instance::panic_message(panic)))));
-        if panic::catch_unwind(AssertUnwindSafe(call)).is_err() {
+        // Another step of the same library may be at work further up this stack.
+        let outer = CURRENT.replace(self);
+        let outcome = panic::catch_unwind(AssertUnwindSafe(call));
+        CURRENT.set(outer);
+        if outcome.is_err() {
             self.send(&Reply::Panicked(MESSAGE.take()));
         }
     }
@@ -160,5 +203,15 @@ impl Host for &Imports {
     fn log(&mut self, level: Level, message: &str) {
         // SAFETY: as in `send`.
         unsafe { (self.log)(self.context, level, message.as_bytes().into()) }
+    }
+
+    fn wake_at(&mut self, time: Option<u64>) {
+        // SAFETY: as in `send`.
+        unsafe { (self.wake_at)(self.context, time.as_ref()) }
+    }
+
+    fn count(&mut self, name: &str, amount: u64) {
+        // SAFETY: as in `send`.
+        unsafe { (self.count)(self.context, name.as_bytes().into(), amount) }
     }
 }

@@ -2,7 +2,7 @@
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use unspool_sdk::{Buffer, Output, Path, Processor, Result, Value};
+use unspool_sdk::{Buffer, Output, Path, Processor, Result, StateScope, Value};
 
 #[derive(Deserialize, JsonSchema)]
 struct Options {
@@ -28,12 +28,10 @@ struct JoinRecords {
 impl Processor for JoinRecords {
     type Options = Options;
 
+    const STATE: Option<StateScope> = Some(StateScope::Message);
+
     fn new(options: Options) -> Result<Self> {
         Ok(Self { options, rest: Buffer::default(), candidate: Buffer::default(), items: Buffer::default(), count: 0 })
-    }
-
-    fn is_stateful(&self) -> bool {
-        true
     }
 
     fn process(&mut self, record: Value, out: &mut Output) -> Result<()> {

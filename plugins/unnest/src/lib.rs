@@ -2,7 +2,9 @@
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use unspool_sdk::{Buffer, Conflict, Error, Kind, Merge, Output, Path, Processor, Result, Slot, Value, bail, json};
+use unspool_sdk::{
+    Buffer, Conflict, Error, Kind, Merge, Output, Path, Processor, Result, Slot, StateScope, Value, bail, json,
+};
 
 /// Each level scans its list again, so a limit keeps the time linear as well as the stack small.
 const MAX_LEVELS: u32 = 128;
@@ -59,6 +61,8 @@ struct Unnest {
 
 impl Processor for Unnest {
     type Options = Options;
+
+    const STATE: Option<StateScope> = Some(StateScope::Message);
 
     fn new(options: Options) -> Result<Self> {
         if !options.recursive && options.depth.is_some_and(|depth| depth > 1) {

@@ -11,6 +11,7 @@ use super::target::Target;
 use super::write::write;
 use super::{Check, Expression, Unevaluated, Workspace};
 use crate::reason::Reason;
+use crate::secrets::Secrets;
 use crate::step::{Halt, Interruption, Remark, Results, Step, StepFactory};
 
 /// Output is handed on once there is this much.
@@ -18,12 +19,12 @@ const HANDOVER: usize = 128 << 10;
 
 type Assignment = (Path, Expression);
 
-pub fn set_step(mut assignments: Vec<Assignment>) -> StepFactory {
+pub fn set_step(mut assignments: Vec<Assignment>, secrets: Secrets) -> StepFactory {
     assignments.iter_mut().for_each(|(field, expression)| expression.fields.add_target(field.clone()));
     let assignments: Arc<[Assignment]> = assignments.into();
     Box::new(move || {
         let targets = assignments.iter().map(|(field, _)| Target::new(field)).collect();
-        Ok(Box::new(Set { assignments: assignments.clone(), targets, ..Set::default() }))
+        Ok(Box::new(Set { assignments: assignments.clone(), targets, secrets: secrets.clone(), ..Set::default() }))
     })
 }
 
@@ -31,6 +32,7 @@ pub fn set_step(mut assignments: Vec<Assignment>) -> StepFactory {
 struct Set {
     assignments: Arc<[Assignment]>,
     targets: Vec<Target>,
+    secrets: Secrets,
     workspace: Workspace,
     /// The record before and after an assignment that is not the last.
     drafts: [Buffer; 2],
@@ -84,14 +86,16 @@ impl Step for Set {
             let start = self.data.len();
             match self.apply(record, results) {
                 Ok(note) => {
-                    note.into_iter().for_each(|note| results.remark(index, Remark::Note, Reason::new(note)));
+                    if let Some(note) = note.map(Reason::new) {
+                        results.remark(index, Remark::Note, note.hiding(&self.secrets));
+                    }
                     self.data.push(b'\n');
                     self.ends.push(self.data.len() as u32);
                     self.origins.push(index);
                 }
                 Err(Unevaluated::Failed(reason)) => {
                     self.data.truncate(start);
-                    results.remark(index, Remark::Reject, reason);
+                    results.remark(index, Remark::Reject, reason.hiding(&self.secrets));
                 }
                 Err(Unevaluated::Halt) => return Err(Halt.into()),
             }

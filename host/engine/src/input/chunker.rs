@@ -1,13 +1,15 @@
 //! Reads the inputs in turn, in chunks that usually end where a record does.
 
+use std::collections::BTreeSet;
 use std::io;
-use std::sync::atomic::AtomicU64;
+use std::num::NonZeroU64;
 
 use encoding_rs::Encoding;
 
+use super::cuts::Cuts;
 use super::marks::SEPARATOR;
 use super::settings::{InputSettings, NonFinite};
-use super::source::{Input, Source, unreadable};
+use super::source::{Input, ReadWatch, Source, unreadable};
 use crate::Error;
 use crate::batch::Origin;
 use crate::incident::FileNames;
@@ -49,7 +51,8 @@ pub struct Chunker<'a> {
     waiting: std::vec::IntoIter<Input<'a>>,
     encoding: Option<&'static Encoding>,
     non_finite: Option<NonFinite>,
-    progress: Option<&'a AtomicU64>,
+    watch: ReadWatch<'a>,
+    cuts: Option<Cuts>,
     open: Option<Source<'a>>,
     origin: Origin,
     /// Read, but left for the next chunk.
@@ -59,14 +62,38 @@ pub struct Chunker<'a> {
 }
 
 impl<'a> Chunker<'a> {
-    pub fn new(inputs: Vec<Input<'a>>, settings: &InputSettings, progress: Option<&'a AtomicU64>) -> Self {
+    pub fn new(inputs: Vec<Input<'a>>, settings: &InputSettings, watch: ReadWatch<'a>) -> Self {
         let (encoding, non_finite) = (settings.foreign_encoding(), settings.non_finite);
         let (waiting, origin) = (inputs.into_iter(), Origin::default());
-        Self { waiting, encoding, non_finite, progress, open: None, origin, rest: Vec::new(), size: 0, limit: 0 }
+        Self {
+            waiting,
+            encoding,
+            non_finite,
+            watch,
+            cuts: None,
+            open: None,
+            origin,
+            rest: Vec::new(),
+            size: 0,
+            limit: 0,
+        }
+    }
+
+    /// Also ends a chunk after `every` so many lines, and `after` each of these.
+    pub fn cutting(self, every: Option<NonZeroU64>, after: BTreeSet<u64>) -> Self {
+        Self { cuts: (every.is_some() || !after.is_empty()).then_some(Cuts { every, after }), ..self }
+    }
+
+    /// How many whole lines of the current input are in the chunks so far.
+    pub fn lines_read(&self) -> u64 {
+        self.origin.line.saturating_sub(1)
     }
 
     /// Refills `chunk`, or returns false after the last input.
     pub fn next(&mut self, chunk: &mut Chunk, files: &FileNames) -> Result<bool, Error> {
+        if self.watch.has_ended() {
+            return Ok(false);
+        }
         chunk.len = 0;
         chunk.end = match self.open.take().map(Ok).or_else(|| self.open_next(files)) {
             None => return Ok(false),
@@ -95,11 +122,9 @@ impl<'a> Chunker<'a> {
         let input = self.waiting.next()?;
         self.origin = Origin { file: files.number(&input.name), line: 1 };
         (self.size, self.limit) = (0, input.limit);
-        Some(
-            input
-                .open(self.encoding, self.progress)
-                .map(|source| self.non_finite.into_iter().fold(source, Source::reading_non_finite)),
-        )
+        let source = input.open(self.encoding, self.watch);
+        let source = source.map(|source| self.non_finite.into_iter().fold(source, Source::reading_non_finite));
+        Some(source.map(|source| self.cuts.clone().into_iter().fold(source, Source::cutting)))
     }
 
     fn fill(&mut self, source: &mut Source, chunk: &mut Chunk) -> End {

@@ -99,7 +99,7 @@ fn not_a_letter(cause: impl std::fmt::Display) -> Reason {
 }
 
 fn decode(bytes: &[u8], context: &ReadContext) -> Result<Vec<u8>, Reason> {
-    let opened = Input::bytes("", bytes).open(context.settings.foreign_encoding(), None);
+    let opened = Input::bytes("", bytes).open(context.settings.foreign_encoding(), Default::default());
     let (mut source, mut text, mut piece) =
         (opened.map_err(|error| Reason::new(error.to_string()))?, Vec::new(), [0; 16 << 10]);
     while text.len() as u64 <= context.record_size.as_u64() {

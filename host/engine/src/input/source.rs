@@ -12,12 +12,26 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
 use super::compression::{Stream, decompress};
+use super::cuts::{CutReader, Cuts};
 use super::non_finite::Rewritten;
 use super::settings::NonFinite;
 use crate::reason::Reason;
 
 /// How long a pipe must be silent to count as paused.
 const PAUSE: Timespec = Timespec { tv_sec: 0, tv_nsec: 20_000_000 };
+
+/// What the caller of a run sees of its reading, and how it ends that.
+#[derive(Clone, Copy, Default)]
+pub struct ReadWatch<'a> {
+    pub progress: Option<&'a AtomicU64>,
+    pub end: Option<&'a AtomicBool>,
+}
+
+impl ReadWatch<'_> {
+    pub fn has_ended(self) -> bool {
+        self.end.is_some_and(|flag| flag.load(Relaxed))
+    }
+}
 
 /// Somewhere to read records from. gzip and zstd are recognised by their first bytes.
 pub struct Input<'a> {
@@ -62,18 +76,14 @@ impl<'a> Input<'a> {
         Self { limit: bytes, ..self }
     }
 
-    pub(super) fn open(
-        self,
-        encoding: Option<&'static Encoding>,
-        progress: Option<&'a AtomicU64>,
-    ) -> io::Result<Source<'a>> {
+    pub(super) fn open(self, encoding: Option<&'static Encoding>, watch: ReadWatch<'a>) -> io::Result<Source<'a>> {
         let reports_pauses = Arc::new(AtomicBool::new(false));
         let from_file = |file: File| -> io::Result<(Stream<'a>, bool)> {
             if file.metadata()?.is_file() {
                 return Ok((Box::new(file), false));
             }
             crate::unix::widen_pipe(&file);
-            Ok((Box::new(Pipe { file, reports_pauses: reports_pauses.clone() }), true))
+            Ok((Box::new(Pipe { file, reports_pauses: reports_pauses.clone(), watch }), true))
         };
         let (raw, is_live) = match self.from {
             Location::Path(path) => from_file(File::open(path)?)?,
@@ -81,7 +91,7 @@ impl<'a> Input<'a> {
             Location::Bytes(bytes) => (Box::new(bytes) as Stream, false),
             Location::Reader(reader) => (reader, true),
         };
-        let (bytes, compression) = decompress(Box::new(Counted { raw, progress }))?;
+        let (bytes, compression) = decompress(Box::new(Counted { raw, progress: watch.progress }))?;
         let text = DecodeReaderBytesBuilder::new()
             .encoding(encoding)
             // With both set, a UTF-8 mark would be dropped and `encoding` applied all the same.
@@ -105,6 +115,10 @@ pub(super) struct Source<'a> {
 impl Source<'_> {
     pub fn reading_non_finite(self, reading: NonFinite) -> Self {
         Self { text: Box::new(Rewritten::new(self.text, reading)), ..self }
+    }
+
+    pub fn cutting(self, cuts: Cuts) -> Self {
+        Self { text: Box::new(CutReader::new(self.text, cuts)), is_live: true, ..self }
     }
 
     /// Fails with `WouldBlock` when a pipe falls silent.
@@ -133,18 +147,23 @@ pub(super) fn unreadable(error: &io::Error) -> Reason {
 }
 
 /// A pipe or terminal whose silence is reported, so that a run can stop or reload while it waits.
-struct Pipe {
+struct Pipe<'a> {
     file: File,
     reports_pauses: Arc<AtomicBool>,
+    watch: ReadWatch<'a>,
 }
 
-impl Read for Pipe {
+impl Read for Pipe<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let timeout = self.reports_pauses.load(Relaxed).then_some(&PAUSE);
-        match rustix::io::retry_on_intr(|| poll(&mut [PollFd::new(&self.file, PollFlags::IN)], timeout))? {
-            0 => Err(io::ErrorKind::WouldBlock.into()),
-            _ => self.file.read(buffer),
+        while rustix::io::retry_on_intr(|| poll(&mut [PollFd::new(&self.file, PollFlags::IN)], Some(&PAUSE)))? == 0 {
+            if self.reports_pauses.load(Relaxed) {
+                return Err(io::ErrorKind::WouldBlock.into());
+            }
+            if self.watch.has_ended() {
+                return Ok(0);
+            }
         }
+        self.file.read(buffer)
     }
 }
 

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::sync::mpsc::Sender;
 
 use super::dependencies::Dependencies;
+use super::side_data::SideData;
 use crate::diagnostic::{Code, Diagnostic, Errors};
 use crate::log::{LogLine, LogSink};
 use crate::manifest::read::{self, Needs};
@@ -26,6 +27,9 @@ pub struct Loader {
     pub(super) on_error: Option<OnError>,
     pub(super) dead_letter: Option<PathBuf>,
     pub(super) takes_dead_letters: bool,
+    pub(super) runs_per_message: bool,
+    /// All that options may take from outside the manifest, if there is such a list.
+    pub(super) only_side_data: Option<SideData>,
     pub(super) log: LogSink,
     pub(super) callback_types: Vec<&'static str>,
     /// The only plugin files that may be read, if there is such a list.
@@ -96,9 +100,24 @@ impl Loader {
 
     /// Gives plugins a fixed clock and fixed randomness, and leaves the time and hashes out of dead letters, as
     /// snapshot tests need.
-    pub fn deterministic(mut self) -> Self {
-        self.permissions.deterministic = true;
+    pub fn deterministic(self) -> Self {
+        self.seeded(0)
+    }
+
+    /// The same, with other randomness for each `seed`.
+    pub(crate) fn seeded(mut self, seed: u8) -> Self {
+        self.permissions.seed = Some(seed);
         self
+    }
+
+    /// Says that each request or message will be a run of its own, and so refuses a step whose state must span the stream.
+    pub fn runs_per_message(self) -> Self {
+        Self { runs_per_message: true, ..self }
+    }
+
+    /// Refuses, unread, any file or variable that an option names but these.
+    pub fn only_side_data(self, allowed: SideData) -> Self {
+        Self { only_side_data: Some(allowed), ..self }
     }
 
     /// Overrides the manifest's `input` wherever `settings` has a value.

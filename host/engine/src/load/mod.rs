@@ -12,10 +12,12 @@ mod loader;
 mod planner;
 mod reads;
 mod resolve;
+mod side_data;
 mod stages;
 mod step_type;
 
 pub use dependencies::Dependencies;
 pub use loader::Loader;
 pub use planner::{plan, step_type, step_types};
+pub use side_data::SideData;
 pub use step_type::{Property, StepType};

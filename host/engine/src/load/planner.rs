@@ -9,9 +9,12 @@ use super::catalog::{Catalog, Kind};
 use super::dependencies::Dependencies;
 use super::loader::Loader;
 use super::resolve::{self, Inherited, Resolver};
+use super::side_data::{SideData, SideFiles};
+use super::stages::StageBuilder;
 use super::step_type::StepType;
-use super::{ids, layout, stages};
+use super::{ids, layout};
 use crate::batch::Address;
+use crate::clock::Clock;
 use crate::diagnostic::{Code, Diagnostic, Errors, LoadError};
 use crate::failure::OnError;
 use crate::limits::{DEFAULT_RECORD_SIZE, Limits};
@@ -41,12 +44,20 @@ pub fn plan(loader: &Loader, compiler: &Compiler, dependencies: &mut Dependencie
     let on_error = resolve::policy(chosen.as_ref(), has_dead_letters, &mut errors).unwrap_or(default);
 
     let inherited = Inherited { on_error, limits: manifest.limits.or(Limits::default()), is_in_branch: false };
-    let mut resolver = Resolver { catalog: &mut catalog, has_dead_letters, count: 0, errors: &mut errors };
+    let only_side_data = loader.only_side_data.as_ref();
+    let mut resolver =
+        Resolver { catalog: &mut catalog, has_dead_letters, only_side_data, count: 0, errors: &mut errors };
     let mut steps = resolver.resolve(std::mem::take(&mut manifest.steps), inherited);
     ids::assign(&mut steps, &mut errors);
     let placed = layout::place(&steps);
-    let stages: Vec<_> =
-        placed.iter().filter_map(|step| stages::build(step, on_error, &loader.log, &mut errors)).collect();
+    let plugins: Vec<_> = catalog.loaded.iter().map(|plugin| PluginUse::of(plugin)).collect();
+    let (clock, files) = (
+        Clock::new(loader.permissions.seed.is_some()),
+        SideFiles { base: &loader.base, allowed: only_side_data, dependencies, seen: Vec::new() },
+    );
+    let mut builder = StageBuilder { loader, on_error, clock: &clock, files };
+    let stages: Vec<_> = placed.iter().filter_map(|step| builder.build(step, &mut errors)).collect();
+    let side_files = builder.files.seen;
     errors.finish(())?;
 
     let mut entries = ids::entries(&placed);
@@ -56,12 +67,11 @@ pub fn plan(loader: &Loader, compiler: &Compiler, dependencies: &mut Dependencie
     // The options of a disabled `-e` step are still text that only its type's schema could turn into YAML.
     let printed = print(|step| !step.options.iter().any(|(_, value)| value.is_inline()));
     let enabled = print(|step| !step.disabled);
-    let plugins: Vec<_> = catalog.loaded.iter().map(|plugin| PluginUse::of(plugin)).collect();
-    let hashes: String = plugins.iter().map(|plugin| plugin.sha256.as_str()).collect();
+    let hashes: String = stages.iter().map(|stage| hex::encode(stage.fingerprint)).collect();
     let digest = hex::encode(Sha256::digest(format!("{enabled}{hashes}{input:?}{on_error:?}")));
     Ok(Plan {
         stages,
-        letter_metadata: (!loader.permissions.deterministic).then(|| LetterMetadata::new(&digest, &entries)),
+        letter_metadata: loader.permissions.seed.is_none().then(|| LetterMetadata::new(&digest, &entries)),
         entries,
         raw_field: input.raw_field.as_deref().map(|name| unspool_sdk::Segment::of_key(name).into()),
         file_field: input.file_field.as_deref().map(|name| unspool_sdk::Segment::of_key(name).into()),
@@ -72,6 +82,8 @@ pub fn plan(loader: &Loader, compiler: &Compiler, dependencies: &mut Dependencie
         on_error,
         dead_letter,
         plugins,
+        side_files,
+        clock,
         printed,
         digest,
     })
@@ -89,6 +101,12 @@ pub fn step_type(loader: &Loader, compiler: &Compiler, name: &str) -> Result<Ste
 }
 
 impl Loader {
+    /// The files and variables that the manifest's options may take. No plugin is read, and errors are passed over.
+    pub fn side_data(&self) -> SideData {
+        let manifest = self.read(Needs::Settings, &mut Dependencies::default(), &mut Errors::default());
+        SideData::named_by(&manifest.unwrap_or_default(), &self.base)
+    }
+
     /// Each name for a plugin file, with that file: those in the plugin directories, those that the manifest declares, and
     /// the paths that its steps give as their types, disabled or not. No plugin is read, and errors are passed over.
     pub fn plugin_files(&self) -> Vec<(String, PathBuf)> {

@@ -1,6 +1,7 @@
 //! Finds what each step's type names, and reads its options by that type's schema.
 
 use super::catalog::{Catalog, Kind};
+use super::side_data::SideData;
 use crate::diagnostic::{Code, Errors};
 use crate::failure::OnError;
 use crate::limits::{Limits, MAX_STEPS};
@@ -8,7 +9,7 @@ use crate::manifest::keys::{Entry, Keys, set_twice};
 use crate::manifest::node::{Content, Node};
 use crate::manifest::read::spanned_text;
 use crate::manifest::schema::{SCHEMA, is_setting};
-use crate::manifest::{Spanned, StepConfig, inline, options};
+use crate::manifest::{Spanned, StepConfig, environment, inline, options};
 use crate::suggestion::same_name;
 
 /// What a step takes from the pipeline, or from the `if` around it.
@@ -61,6 +62,7 @@ fn options_of(config: &StepConfig) -> Node {
 pub struct Resolver<'a, 'catalog> {
     pub catalog: &'a mut Catalog<'catalog>,
     pub has_dead_letters: bool,
+    pub only_side_data: Option<&'a SideData>,
     /// The steps so far, at any depth.
     pub count: usize,
     pub errors: &'a mut Errors,
@@ -91,9 +93,9 @@ impl Resolver<'_, '_> {
                 policy(config.on_error.as_ref(), self.has_dead_letters, self.errors).unwrap_or(outer.on_error);
             inherited.limits = config.limits.or(outer.limits);
             kind = self.errors.take(self.catalog.resolve(&config.kind, inherited.limits));
-            lacks_options = kind
-                .as_ref()
-                .is_some_and(|kind| self.errors.if_clean(|errors| read_options(&mut config, kind, errors)).is_none());
+            lacks_options = kind.as_ref().is_some_and(|kind| {
+                self.errors.if_clean(|errors| read_options(&mut config, kind, self.only_side_data, errors)).is_none()
+            });
             branches = [&mut config.then, &mut config.otherwise]
                 .map(|branch| self.resolve(std::mem::take(branch), Inherited { is_in_branch: true, ..inherited }));
         }
@@ -112,14 +114,17 @@ pub fn policy(chosen: Option<&Spanned<OnError>>, has_dead_letters: bool, errors:
 }
 
 /// Gives each option its proper name and type, and moves the aliases of settings to where they belong.
-fn read_options(config: &mut StepConfig, kind: &Kind, errors: &mut Errors) {
+fn read_options(config: &mut StepConfig, kind: &Kind, allowed: Option<&SideData>, errors: &mut Errors) {
     let (written, owner) = (options_of(config), format!("`{}`", kind.name()));
     config.options.clear();
     if kind.name() != "if" && !(config.then.is_empty() && config.otherwise.is_empty()) {
         errors.add(config.kind.error(Code::Conflict, "only an `if` has branches"));
     }
     for entry in Keys::read(&written, &[&SCHEMA["settings"], kind.schema()], &owner, errors).entries {
-        let Some(value) = errors.take(inline::read(entry.value, entry.schema)) else { continue };
+        let Some(mut value) = errors.take(inline::read(entry.value, entry.schema)) else { continue };
+        let may_read =
+            |name: &str| allowed.is_none_or(|allowed| allowed.variables.iter().any(|allowed| allowed == name));
+        let Some(()) = errors.if_clean(|errors| environment::look_up(&mut value, may_read, errors)) else { continue };
         let Some((key, value)) = options::typed_entry(&Entry { value: &value, ..entry }, errors) else { continue };
         match entry.name {
             "id" if config.id.is_none() => config.id = errors.take(spanned_text(&value)),

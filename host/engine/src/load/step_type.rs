@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use heck::{ToLowerCamelCase, ToSnakeCase};
 use serde_json::{Value as Json, json};
+use unspool_sdk::StateScope;
 
 use crate::manifest::keys::{properties, strings};
 use crate::manifest::options::describe;
@@ -24,6 +25,8 @@ pub struct StepType {
     pub path: Option<PathBuf>,
     /// Whether it refuses a `filter` and a place in an `if`.
     pub every_record: bool,
+    /// How long its state must last, if it declares any.
+    pub state: Option<StateScope>,
     /// The JSON Schema of its options.
     pub schema: Json,
 }
@@ -71,7 +74,15 @@ pub fn meaning(property: &Json) -> String {
 impl StepType {
     pub(super) fn in_host(name: &str, schema: &Json) -> Self {
         let summary = schema["title"].as_str().unwrap_or_default().to_owned();
-        Self { name: name.to_owned(), summary, build: None, path: None, every_record: false, schema: schema.clone() }
+        Self {
+            name: name.to_owned(),
+            summary,
+            build: None,
+            path: None,
+            every_record: false,
+            state: None,
+            schema: schema.clone(),
+        }
     }
 
     pub(super) fn of(plugin: &Plugin) -> Self {
@@ -81,6 +92,7 @@ impl StepType {
             build: Some((plugin.description.version.clone(), plugin.sha256.clone())),
             path: plugin.provenance.path().map(Into::into),
             every_record: plugin.description.every_record,
+            state: plugin.description.state,
             schema: plugin.schema.clone(),
         }
     }

@@ -7,8 +7,9 @@ use std::ops::Range;
 
 use serde_json::Value as Json;
 
+use super::environment;
 use super::node::{Content, Node, Style};
-use super::options::{Form, structured};
+use super::options::{Form, is_value, structured};
 use crate::diagnostic::{Code, Diagnostic, Span};
 
 pub fn parse(text: &str) -> Result<Node, Diagnostic> {
@@ -36,7 +37,10 @@ pub fn parse(text: &str) -> Result<Node, Diagnostic> {
     let mut entries = vec![(kind.with_text("type"), kind.clone())];
     for (name, value) in settings {
         let inside_quotes = is_quoted(&text[value.clone()]).then(|| value.start + 1..value.end - 1);
-        entries.push((scalar(name, Style::Quoted), scalar(inside_quotes.unwrap_or(value), Style::Inline)));
+        let variable = text[value.clone()].split_once(' ').filter(|(tag, _)| *tag == environment::TAG);
+        let written = scalar(inside_quotes.unwrap_or(value), Style::Inline);
+        let reference = variable.and_then(|(_, name)| environment::reference(name.trim()));
+        entries.push((scalar(name, Style::Quoted), reference.map_or(written.clone(), |content| written.with(content))));
     }
     Ok(whole.with(Content::Map(entries)))
 }
@@ -68,11 +72,6 @@ pub fn read(value: &Node, schema: &Json) -> Result<Node, Diagnostic> {
         _ if any_is(|schema| is_value(&schema["items"])) => with_quoted_text(structured(value, schema)?.into_owned()),
         _ => value.clone(),
     })
-}
-
-/// Whether it is an expression for any value. In double quotes a condition stays one, since text could not be.
-fn is_value(schema: &Json) -> bool {
-    schema["format"] == "cel" && schema["x-condition"] != true
 }
 
 /// Gives the expressions in a list the double quotes back that YAML took from them.

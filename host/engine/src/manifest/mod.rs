@@ -5,6 +5,7 @@
 
 mod compose;
 pub mod document;
+pub(crate) mod environment;
 pub(crate) mod inline;
 pub(crate) mod keys;
 mod model;

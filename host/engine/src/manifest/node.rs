@@ -19,6 +19,11 @@ pub enum Content {
     Scalar(String, Style),
     List(Vec<Node>),
     Map(Vec<(Node, Node)>),
+    /// `!env NAME`. Loading looks the value up, and it is never displayed.
+    Env {
+        name: String,
+        value: Option<Box<Node>>,
+    },
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -28,6 +33,8 @@ pub enum Style {
     Quoted,
     /// From `-e`: it can be a list or a map too, if the option takes one.
     Inline,
+    /// Once it is typed: a string that names a file for the plugin to read.
+    File,
 }
 
 impl Node {
@@ -111,6 +118,21 @@ impl Node {
         }
     }
 
+    /// The items of a list, or the values of a map.
+    fn children_mut(&mut self) -> Vec<&mut Self> {
+        match &mut self.content {
+            Content::List(items) => items.iter_mut().collect(),
+            Content::Map(entries) => entries.iter_mut().map(|(_, value)| value).collect(),
+            Content::Scalar(..) | Content::Env { .. } => Vec::new(),
+        }
+    }
+
+    /// Calls `visit` on it, and then on all the values that it has come to hold.
+    pub(crate) fn visit_mut(&mut self, visit: &mut impl FnMut(&mut Self)) {
+        visit(self);
+        self.children_mut().into_iter().for_each(|child| child.visit_mut(visit));
+    }
+
     pub(crate) fn unexpected(&self, expected: &str) -> Diagnostic {
         let found = match &self.content {
             Content::Scalar(text, Style::Quoted) => format!("the string \"{text}\""),
@@ -118,6 +140,7 @@ impl Node {
             Content::Scalar(text, _) => format!("`{text}`"),
             Content::List(_) => "a list".to_owned(),
             Content::Map(_) => "a map".to_owned(),
+            Content::Env { name, .. } => format!("`!env {name}`, which only an option of a step can take"),
         };
         self.error(Code::BadValue, format!("expected {expected}, found {found}"))
     }
@@ -152,6 +175,7 @@ impl fmt::Display for Node {
                 f.write_str(text)
             }
             Content::Scalar(text, _) => f.write_str(&double_quoted(text)),
+            Content::Env { name, .. } => write!(f, "!env {name}"),
             Content::List(items) => write!(f, "[{}]", Vec::from_iter(items.iter().map(Self::to_string)).join(",")),
             Content::Map(entries) => {
                 let entry = |(key, value): &(Self, Self)| {

@@ -7,7 +7,7 @@ use serde_json::Value as Json;
 use unspool_sdk::{Path, Pattern};
 
 use super::keys::{Entry, Keys, peek, strings};
-use super::node::{Content, Node, Style, is_number};
+use super::node::{Content, Node, Style, double_quoted, is_number};
 use crate::diagnostic::{Code, Diagnostic, Errors, LoadError};
 use crate::suggestion::{did_you_mean, same_name};
 
@@ -43,6 +43,7 @@ impl<'a> Form<'a> {
     pub fn describe(self) -> String {
         match (self.kind, self.schema["format"].as_str()) {
             _ if !self.choices().is_empty() => format!("`{}`", self.choices().join("`, `")),
+            ("string", _) if self.schema["x-file"] == true => "a file".to_owned(),
             ("string", Some("path")) => "a path".to_owned(),
             ("string", Some("cel")) => "an expression".to_owned(),
             ("boolean", _) => "true or false".to_owned(),
@@ -58,6 +59,11 @@ impl<'a> Form<'a> {
 
 pub fn describe(schema: &Json) -> String {
     Form::all(schema).into_iter().map(Form::describe).collect::<Vec<_>>().join(", or ").replace("`, or `", "`, `")
+}
+
+/// Whether it is an expression for any value, and not a condition, which text could not be.
+pub fn is_value(schema: &Json) -> bool {
+    schema["format"] == "cel" && schema["x-condition"] != true
 }
 
 /// Null means "not set", unless it is an expression or the option takes any value.
@@ -89,18 +95,38 @@ pub fn typed(node: &Node, schema: &Json, name: &str, errors: &mut Errors) -> Opt
                 items.iter().filter_map(|item| typed(item, &form.schema["items"], name, errors)).collect()
             })?)
         }
+        Content::Env { name: variable, value: Some(value) } => {
+            let misfit = || {
+                node.error(
+                    Code::BadValue,
+                    format!("expected {}, and {variable} holds something else", describe(schema)),
+                )
+            };
+            let value = errors.take(typed_secret(value, schema, name).ok_or_else(misfit))?;
+            Content::Env { name: variable.clone(), value: Some(Box::new(value)) }
+        }
         Content::Scalar(text, style) => {
             // Words may differ only in their case.
             let (exact, others): (Vec<&Form>, _) =
                 forms.iter().partition(|form| form.choices().contains(&text.as_str()));
             let readings = exact.into_iter().chain(others).filter_map(|form| scalar(&node, text, *style, *form));
             // Where both would do, `true` and `7` are not strings.
-            let best = readings.min_by_key(|reading| matches!(reading, Ok(Content::Scalar(_, Style::Quoted))));
+            let best =
+                readings.min_by_key(|reading| matches!(reading, Ok(Content::Scalar(_, Style::Quoted | Style::File))));
             errors.take(best.unwrap_or_else(|| Err(mismatch(&node, schema))))?
         }
         _ => errors.take(Err(mismatch(&node, schema)))?,
     };
     Some(node.with(content))
+}
+
+/// A value from the environment. Its errors would quote it, so they are dropped.
+fn typed_secret(value: &Node, schema: &Json, name: &str) -> Option<Node> {
+    if Form::all(schema).iter().any(|form| is_value(form.schema)) {
+        // As an expression, `eu-west` would be a subtraction.
+        return Some(value.with_text(&double_quoted(value.as_text()?)));
+    }
+    Errors::default().if_clean(|errors| typed(value, schema, name, errors))?
 }
 
 /// The first reading that has no error, as that of a tagged enum's own variant; or else the errors of the one with fewest.
@@ -151,6 +177,7 @@ fn scalar(node: &Node, text: &str, style: Style, form: Form) -> Option<Result<Co
         "string" if let Some(cause) = bad_path(text, form.schema) => {
             return Some(Err(node.error(Code::BadValue, cause)));
         }
+        "string" if form.schema["x-file"] == true => (text, Style::File),
         "string" | "any" => (text, Style::Quoted),
         _ => return None,
     };

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use granit_parser::{Event, Marker, Parser, ScalarStyle, ScanError};
 
+use super::environment;
 use super::node::{Content, Node, Style};
 use crate::diagnostic::{Code, Diagnostic, Span};
 
@@ -90,6 +91,14 @@ impl Builder<'_> {
             self.end = span.range.start + len;
         }
         match event {
+            Event::Scalar { value, anchor_id, tag: Some(tag), .. } if tag.to_string() == environment::TAG => {
+                let bad_name = || syntax_error(&span, "`!env` takes the name of a variable: letters, digits and `_`");
+                let content = environment::reference(&value).ok_or_else(bad_name)?;
+                let start = span.source.text[..span.range.start].rfind(environment::TAG).unwrap_or(span.range.start);
+                let node = Node { span: Some(span.with_range(start..span.range.end)), content };
+                self.weight += NODE_WEIGHT;
+                self.add(Built { node, weight: NODE_WEIGHT, height: 0 }, anchor_id)
+            }
             Event::Scalar { value, style, anchor_id, tag, .. } => {
                 // Unquoted, `!done` is a tag, and the expression would silently lose its start.
                 if tag.as_ref().is_some_and(|tag| !tag.is_yaml_core_schema()) {
@@ -203,7 +212,7 @@ mod tests {
 
     fn spans(node: &Node) -> Vec<&str> {
         let children: Vec<_> = match &node.content {
-            Content::Scalar(..) => return Vec::new(),
+            Content::Scalar(..) | Content::Env { .. } => return Vec::new(),
             Content::List(items) => items.iter().collect(),
             Content::Map(entries) => entries.iter().map(|(_, value)| value).collect(),
         };

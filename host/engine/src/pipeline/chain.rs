@@ -8,15 +8,16 @@ use unspool_sdk::Value;
 
 use super::Pipeline;
 use super::context::StageContext;
+use super::generation::Generation;
 use super::ordered::PendingOutput;
-use super::shared::{Generation, Shared};
+use super::shared::Shared;
 use super::stage::Stage;
-use super::ticket_lock::Ticket;
+use super::ticket_lock::{Ticket, TicketLock};
 use crate::batch::{Address, Batch, BatchBuf, Origin};
 use crate::incident::{FailureContext, Incident, Payload};
 use crate::reason::Reason;
 use crate::report::Report;
-use crate::step::Halt;
+use crate::step::{FlushCause, Halt};
 use crate::trace::{Remark, RemarkKind};
 
 /// With more than this gathered on either side of a stateful stage, a worker streams within its turn.
@@ -70,13 +71,14 @@ impl Chain {
         }
     }
 
-    /// Takes all that the job has pushed on to the output. With `flushes`, stateful steps also give up all that they hold.
-    pub fn finish(&mut self, job: Job, flushes: bool) -> Result<(), Halt> {
+    /// Takes all that the job has pushed on to the output. On the way it fires the timers that are due, and flushes each
+    /// stage for which `flushes` has a cause.
+    pub fn finish(&mut self, job: Job, flushes: &[Option<FlushCause>]) -> Result<(), Halt> {
         let mut rest = self.links.as_mut_slice();
         while let Some((link, after_link)) = std::mem::take(&mut rest).split_first_mut() {
             rest = after_link;
             let Link::Shared { before, after } = link else { continue };
-            let (context, lock) = (job.context(rest.len() + 1), job.generation.shared_stage(rest.len() + 1));
+            let (context, lock) = (job.context(rest.len() + 1), job.shared_stage(rest.len() + 1));
             let mut stage = lock.enter(job.ticket, &job.shared.cancellation)?;
             let mut gather = |batch: Batch| {
                 if fits(after, batch) {
@@ -87,8 +89,9 @@ impl Chain {
                 job.push(rest, &mut self.pending, batch)
             };
             drain(before, |gathered| stage.push(context, gathered, &mut gather))?;
-            if flushes {
-                stage.flush(context, &mut gather)?;
+            stage.wake_if_due(context, &mut gather)?;
+            if let Some(&Some(cause)) = flushes.get(context.address.0 as usize) {
+                stage.flush(cause, context, &mut gather)?;
             }
             lock.pass(stage);
             drain(after, |gathered| job.push(rest, &mut self.pending, gathered))?;
@@ -129,8 +132,7 @@ impl<'a> Job<'a, '_> {
                 Ok(())
             }
             Link::Shared { before, .. } => {
-                let mut stage =
-                    self.generation.shared_stage(remaining).enter(self.ticket, &self.shared.cancellation)?;
+                let mut stage = self.shared_stage(remaining).enter(self.ticket, &self.shared.cancellation)?;
                 drain(before, |gathered| stage.push(context, gathered, &mut downstream))?;
                 stage.push(context, batch, &mut downstream)
             }
@@ -155,6 +157,12 @@ impl<'a> Job<'a, '_> {
         FailureContext { files: &self.shared.files, metadata: self.generation.pipeline.plan.letter_metadata.as_ref() }
     }
 
+    /// The stateful stage that is `remaining` from the end.
+    fn shared_stage(self, remaining: usize) -> &'a TicketLock<Stage> {
+        let stages = &self.generation.shared_stages;
+        &stages[stages.len() - remaining].as_ref().expect("only stateful stages are shared").stage
+    }
+
     /// The context of the stage that is `remaining` from the end.
     fn context(self, remaining: usize) -> StageContext<'a> {
         let stages = &self.generation.pipeline.plan.stages;
@@ -164,6 +172,7 @@ impl<'a> Job<'a, '_> {
             address: Address(index as u32),
             failures: self.failures(),
             cancellation: &self.shared.cancellation,
+            timer: self.generation.shared_stages[index].as_ref().map(|shared| &shared.timer),
             watches: self.generation.watches.get(index).map_or(&[], Vec::as_slice),
             samples: self.shared.samples,
             tracer: self.shared.tracer,

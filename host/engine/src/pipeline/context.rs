@@ -4,6 +4,7 @@ use super::cancellation::Cancellation;
 use super::plan::StagePlan;
 use crate::batch::{Address, Origin};
 use crate::callback::Callback;
+use crate::clock::Timer;
 use crate::incident::FailureContext;
 use crate::reason::Reason;
 use crate::report::StepReport;
@@ -18,6 +19,8 @@ pub struct StageContext<'a> {
     pub address: Address,
     pub failures: FailureContext<'a>,
     pub cancellation: &'a Cancellation<'a>,
+    /// Only a stateful step has one.
+    pub timer: Option<&'a Timer>,
     pub watches: &'a [PathWatch],
     /// How many records of its output to keep for the report.
     pub samples: usize,

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::context::StageContext;
 use super::relay::Relay;
 use crate::reason::Reason;
-use crate::step::{Halt, Interruption, Step};
+use crate::step::{FlushCause, Halt, Interruption, Step};
 
 /// The most records in one call, which bounds what a plugin can make the host remember of it.
 const MAX_WINDOW: usize = 16 << 10;
@@ -116,7 +116,7 @@ impl Instance {
     /// A record that goes round the step must not overtake one that the step holds.
     fn flush_if_blocked(&mut self, context: StageContext, relay: &mut Relay) -> Result<(), Halt> {
         if relay.is_blocked() {
-            self.flush(context, relay)?;
+            self.flush(FlushCause::Order, context, relay)?;
             relay.resume()?;
         }
         Ok(())
@@ -127,12 +127,12 @@ impl Instance {
         self.step.take().map_or_else(factory, Ok).map_err(|cause| relay.abort(&Reason::new(cause)))
     }
 
-    pub fn flush(&mut self, context: StageContext, relay: &mut Relay) -> Result<(), Halt> {
+    pub fn flush(&mut self, cause: FlushCause, context: StageContext, relay: &mut Relay) -> Result<(), Halt> {
         if !context.plan.is_stateful {
             return Ok(());
         }
         let mut step = self.take_step(context, relay)?;
-        step.flush(&mut relay.call(true)).map_err(|interruption| end_run(interruption, relay))?;
+        step.flush(cause, &mut relay.call(true)).map_err(|interruption| end_run(interruption, relay))?;
         self.step = Some(step);
         Ok(())
     }

@@ -7,9 +7,12 @@ mod bypassed;
 mod cancellation;
 mod chain;
 mod context;
+mod dispatcher;
+mod generation;
 mod instance;
 mod merger;
 mod ordered;
+mod pacing;
 mod pipelines;
 mod plan;
 mod pool;
@@ -22,10 +25,13 @@ mod stage;
 #[cfg(test)]
 mod stage_model;
 mod ticket_lock;
+mod tickets;
+mod waker;
 mod worker;
 
 pub(crate) use cancellation::Cancellation;
 pub use cancellation::Canceller;
+pub(crate) use pacing::Pacing;
 pub use pipelines::{LivePipeline, Pipeline};
 pub use plan::PluginUse;
 pub(crate) use plan::{Guard, Otherwise, Plan, StagePlan, Test};

@@ -266,6 +266,11 @@ impl<'a> Ordered<'a> {
         }
     }
 
+    /// Waits until all jobs before `ticket` are written.
+    pub fn wait_for_turn(&self, ticket: Ticket, cancellation: &Cancellation) -> Result<(), Halt> {
+        cancellation.wait(&self.advanced, &mut self.queue.lock(), |queue| queue.turn == ticket)
+    }
+
     /// Ends the run with `error`, unless it has ended already.
     pub fn fail(&self, error: Error, cancellation: &Cancellation) -> Halt {
         self.destination.lock().error.get_or_insert(error);

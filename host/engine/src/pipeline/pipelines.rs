@@ -26,7 +26,7 @@ impl Pipeline {
         &self.plan.plugins
     }
 
-    /// A SHA-256 over its steps, settings and plugins, in hex.
+    /// A SHA-256 over its steps, settings, plugins and the files that options name, in hex.
     pub fn digest(&self) -> &str {
         &self.plan.digest
     }
@@ -58,13 +58,18 @@ impl Pipeline {
         [letter.bytes(), b"\n"].concat()
     }
 
+    /// Whether any of its steps keeps state from record to record.
+    pub fn is_stateful(&self) -> bool {
+        self.plan.stages.iter().any(|stage| stage.is_stateful)
+    }
+
     pub(crate) fn is(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.plan, &other.plan)
     }
 }
 
 /// A pipeline that can be replaced while runs use it. A run takes up the new one between two batches,
-/// after flushing the old one's stateful steps.
+/// after flushing the stateful steps that it changes. The others keep their state.
 #[derive(Clone)]
 pub struct LivePipeline(Arc<RwLock<Pipeline>>);
 

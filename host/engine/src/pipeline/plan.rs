@@ -6,6 +6,7 @@ use std::sync::Arc;
 use bytesize::ByteSize;
 
 use crate::batch::Address;
+use crate::clock::Clock;
 use crate::diagnostic::Span;
 use crate::expression::Expression;
 use crate::log::StepLog;
@@ -13,6 +14,7 @@ use crate::output::OutputSettings;
 use crate::plugin::Plugin;
 use crate::reason::Reason;
 use crate::replay::{LetterMetadata, ReplayTargets};
+use crate::secrets::Secrets;
 use crate::step::StepFactory;
 use crate::trace::Route;
 use crate::unmatched::{ReadPath, Reads, Usage};
@@ -34,6 +36,9 @@ pub struct Plan {
     pub on_error: OnError,
     pub dead_letter: Option<PathBuf>,
     pub plugins: Vec<PluginUse>,
+    /// Each file that an option names, as it was written and as it was read.
+    pub side_files: Vec<(String, PathBuf)>,
+    pub clock: Clock,
     /// The steps as a manifest in normal form.
     pub printed: String,
     pub digest: String,
@@ -50,6 +55,9 @@ pub struct StagePlan {
     /// `None` for `if` and `drop`, which are guards alone.
     pub step: Option<StepFactory>,
     pub is_stateful: bool,
+    /// A hash of its id, settings, options, plugin and files. A reload that leaves it the same has not changed the step.
+    pub fingerprint: [u8; 32],
+    pub secrets: Secrets,
     pub on_error: OnError,
     /// Where its output goes.
     pub next: Address,
@@ -95,6 +103,8 @@ pub enum Otherwise {
 pub struct PluginUse {
     /// The name it goes by in the manifest.
     pub name: String,
+    /// The version that it gives itself.
+    pub version: String,
     /// The SHA-256 of the bytes that run, in hex.
     pub sha256: String,
     /// The file it came from, unless it is built in.
@@ -105,6 +115,7 @@ impl PluginUse {
     pub(crate) fn of(plugin: &Plugin) -> Self {
         Self {
             name: plugin.name.clone(),
+            version: plugin.description.version.clone(),
             sha256: plugin.sha256.clone(),
             path: plugin.provenance.path().map(Into::into),
         }

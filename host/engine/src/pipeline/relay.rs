@@ -18,6 +18,8 @@ use super::merger::{Downstream, Merger};
 use super::progress::Progress;
 use crate::batch::{Address, Batch, BatchBuf, Origin, Tag};
 use crate::callback::Callback;
+use crate::clock::Timer;
+use crate::counters::Counters;
 use crate::failure::OnError;
 use crate::incident::{Incident, Payload};
 use crate::reason::Reason;
@@ -34,6 +36,12 @@ pub struct RelayMemory {
     tags: Vec<Tag>,
     progress: Progress,
     origins: Origins,
+}
+
+impl RelayMemory {
+    pub fn is_holding(&self) -> bool {
+        self.origins.held.is_some()
+    }
 }
 
 /// Where a stateful step's output is said to come from.
@@ -53,6 +61,8 @@ pub struct Relay<'a> {
     merger: Merger<'a>,
     origins: &'a mut Origins,
     tags: &'a mut Vec<Tag>,
+    /// What the step has counted since it last emitted, which a crash takes back.
+    counters: Counters,
 }
 
 /// Takes the results of one call to the step.
@@ -76,7 +86,7 @@ impl<'a> Relay<'a> {
         origins.last = input.tags.last().map_or(origins.last, |tag| tag.origin());
         let mut merger = Merger::new(bypassed, buffer, downstream);
         merger.release(0, origins.held.is_some());
-        Self { context, input, counts, progress, merger, origins, tags }
+        Self { context, input, counts, progress, merger, origins, tags, counters: Counters::default() }
     }
 
     pub fn input(&self) -> Batch<'a> {
@@ -108,6 +118,7 @@ impl<'a> Relay<'a> {
 
     /// For a call that starts at the first record not settled. One that gives little at a time `is_buffered`.
     pub fn call(&mut self, is_buffered: bool) -> Call<'_, 'a> {
+        self.keep_counters();
         Call { base: self.position(), relay: self, is_buffered }
     }
 
@@ -136,6 +147,7 @@ impl<'a> Relay<'a> {
     /// After a crash: forgets what the step said of the records that it did not finish.
     pub fn rewind(&mut self) {
         self.progress.rewind();
+        self.counters = Counters::default();
     }
 
     /// Counts and logs one crash. With `is_at_fault`, it fails the first record that is not settled.
@@ -157,8 +169,13 @@ impl<'a> Relay<'a> {
         self.merger.send().err().unwrap_or(Halt)
     }
 
-    pub fn finish(self) -> Result<(), Halt> {
+    pub fn finish(mut self) -> Result<(), Halt> {
+        self.keep_counters();
         self.merger.finish()
+    }
+
+    fn keep_counters(&mut self) {
+        self.counts.counters.absorb(std::mem::take(&mut self.counters));
     }
 
     fn origin(&self) -> Origin {
@@ -229,6 +246,7 @@ impl<'a> Relay<'a> {
 impl Results for Call<'_, '_> {
     fn emit(&mut self, records: Records, origins: &[u32], finished: u32) -> Result<(), Halt> {
         let relay = &mut *self.relay;
+        relay.keep_counters();
         let wanted = relay.context.samples.saturating_sub(relay.counts.samples.len());
         relay.counts.samples.extend(records.iter().take(wanted).map(|record| record.json().to_owned()));
         let is_plain = relay.merger.is_idle() && relay.progress.admits_all() && relay.origins.held.is_none();
@@ -242,6 +260,14 @@ impl Results for Call<'_, '_> {
 
     fn remark(&mut self, index: u32, remark: Remark, reason: Reason) {
         self.relay.progress.add_remark(self.base + index as usize, remark, reason);
+    }
+
+    fn count(&mut self, name: &str, amount: u64) {
+        self.relay.counters.add(name, amount);
+    }
+
+    fn timer(&self) -> Option<&Timer> {
+        self.relay.context.timer
     }
 
     fn check(&self) -> Result<(), Halt> {

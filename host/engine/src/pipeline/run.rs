@@ -9,13 +9,18 @@ use std::thread;
 use parking_lot::Mutex;
 
 use super::cancellation::{Cancellation, Canceller};
+use super::dispatcher::Dispatcher;
+use super::generation::Generation;
 use super::ordered::{LetterSink, Ordered};
-use super::shared::{Dispatcher, Generation, Shared};
+use super::pacing::Pacing;
+use super::shared::Shared;
 use super::ticket_lock::TicketLock;
+use super::tickets::Tickets;
+use super::waker::with_waker;
 use super::{LivePipeline, Pipeline, Worker};
 use crate::callback::Callback;
 use crate::failure::INPUT_STEP;
-use crate::input::{Chunker, InputSettings, InputSurvey, Parser};
+use crate::input::{Chunker, InputSettings, InputSurvey, Parser, ReadWatch};
 use crate::limits::{MAX_STEPS, worker_stack};
 use crate::output::OutputFile;
 use crate::report::{Report, StepReport};
@@ -32,7 +37,8 @@ pub struct Run<'a> {
     threads: Option<NonZeroUsize>,
     worker: Option<&'a mut Worker>,
     cancellation: Cancellation<'a>,
-    progress: Option<&'a AtomicU64>,
+    watch: ReadWatch<'a>,
+    pacing: Pacing,
     survey: Option<Arc<InputSurvey>>,
     tracer: Option<&'a Tracer>,
     callback: Option<&'a dyn Callback>,
@@ -78,7 +84,8 @@ impl LivePipeline {
             threads: None,
             worker: None,
             cancellation: Cancellation::default(),
-            progress: None,
+            watch: ReadWatch::default(),
+            pacing: Pacing::default(),
             survey: None,
             tracer: None,
             callback: None,
@@ -102,8 +109,8 @@ impl<'a> Run<'a> {
         Self { threads: Some(threads), ..self }
     }
 
-    /// Runs on the calling thread alone, with the instances that `worker` has. The thread may have any stack, but must
-    /// not be one that drives async tasks.
+    /// Runs on the calling thread, with the instances that `worker` has; only a timer fires on another. The thread may
+    /// have any stack, but must not be one that drives async tasks.
     pub fn on(self, worker: &'a mut Worker) -> Self {
         Self { worker: Some(worker), ..self }
     }
@@ -111,6 +118,12 @@ impl<'a> Run<'a> {
     /// Ends the run with [`Error::Cancelled`] soon after `flag` is raised.
     pub fn cancel_on(self, flag: &'a AtomicBool) -> Self {
         Self { cancellation: Cancellation { flag: Some(flag), ..self.cancellation }, ..self }
+    }
+
+    /// Takes the input to end soon after `flag` is raised. The whole records that were read go on, and stateful steps are
+    /// flushed. A [reader](Input::reader) that is waiting is not interrupted.
+    pub fn end_input_on(self, flag: &'a AtomicBool) -> Self {
+        Self { watch: ReadWatch { end: Some(flag), ..self.watch }, ..self }
     }
 
     /// What carries out the steps whose types are [the caller's](crate::Loader::callback_type).
@@ -125,7 +138,7 @@ impl<'a> Run<'a> {
 
     /// Adds the bytes read, before decompression, to `counter` as the run goes.
     pub fn progress(self, counter: &'a AtomicU64) -> Self {
-        Self { progress: Some(counter), ..self }
+        Self { watch: ReadWatch { progress: Some(counter), ..self.watch }, ..self }
     }
 
     /// Reads the inputs as dead letters, and feeds each record in at the step where it failed.
@@ -152,6 +165,10 @@ impl<'a> Run<'a> {
     /// Shortens any record that is too large to hold in little memory, and notes that in `survey`.
     pub(crate) fn surveying(self, survey: &Arc<InputSurvey>) -> Self {
         Self { survey: Some(survey.clone()), ..self }
+    }
+
+    pub(crate) fn paced(self, pacing: Pacing) -> Self {
+        Self { pacing, ..self }
     }
 
     pub(crate) fn tracing(self, tracer: &'a Tracer) -> Self {
@@ -190,15 +207,16 @@ impl<'a> Run<'a> {
         let (threads, pipeline) = (address_space::threads(threads, stack), self.pipeline.current());
         // Dead letters are plain JSON, whatever the input that they came from was.
         let plain = InputSettings::default();
-        let chunker =
-            Chunker::new(self.inputs, if self.replays { &plain } else { &pipeline.plan.input }, self.progress);
+        let Pacing { lines, waits, renews_instances } = self.pacing;
+        let chunker = Chunker::new(self.inputs, if self.replays { &plain } else { &pipeline.plan.input }, self.watch);
+        let dispatcher = Mutex::new(Dispatcher::new(chunker.cutting(lines, waits.keys().copied().collect()), waits));
         let mut report = Report { steps: vec![StepReport::new(INPUT_STEP.into())], ..Report::default() };
         let engine_threads = pipeline.threads.clone();
         let generation = Generation::new(pipeline, 0, self.checks_paths, &mut report);
         let letters = self.letters.map(|sink| sink as LetterSink).or(other_letters.map(|sink| sink as LetterSink));
         let shared = Shared {
             pipeline: self.pipeline,
-            dispatcher: Mutex::new(Dispatcher::new(chunker, generation)),
+            tickets: Mutex::new(Tickets::new(generation)),
             parser: TicketLock::new(0, (Parser::default(), self.max_records)),
             parser_is_idle: AtomicBool::new(true),
             output: Ordered::new(output, letters, threads),
@@ -211,20 +229,25 @@ impl<'a> Run<'a> {
             replays: self.replays,
             samples: self.samples,
             checks_paths: self.checks_paths,
+            renews_instances,
         };
-        if let Some(worker) = self.worker {
-            stacker::maybe_grow(stack, stack, || worker.work(&shared));
-        } else if let Err(error) = engine_threads.on_each(threads, stack, || Worker::default().work(&shared)) {
-            shared.output.fail(Error::Thread(error), &shared.cancellation);
-        }
+        with_waker(&shared, stack, |on_timer| {
+            let work = |worker: &mut Worker| worker.work(&shared, &dispatcher, on_timer);
+            if let Some(worker) = self.worker {
+                stacker::maybe_grow(stack, stack, || work(worker));
+            } else if let Err(error) = engine_threads.on_each(threads, stack, || work(&mut Worker::default())) {
+                shared.output.fail(Error::Thread(error), &shared.cancellation);
+            }
+        });
 
         let mut report = shared.report.into_inner();
-        let last = shared.dispatcher.into_inner().generation;
-        last.report(&mut report);
+        let last = shared.tickets.into_inner().generation;
+        last.report(&last.last_flushes(), &mut report);
         last.report_unmatched(&mut report);
         let destination = shared.output.into_destination();
         (report.written, report.dead_letters) = (destination.written, destination.dead_letters);
-        let is_cut_short = report.steps.first().is_some_and(|input| input.records_out >= self.max_records);
+        let is_cut_short =
+            self.watch.has_ended() || report.steps.first().is_some_and(|input| input.records_out >= self.max_records);
         let error = destination.error.or_else(|| {
             let (step, path) = report
                 .unmatched()

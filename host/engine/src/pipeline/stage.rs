@@ -11,12 +11,13 @@ use super::merger::Downstream;
 use super::plan::{Guard, Otherwise, StagePlan, Test};
 use super::relay::{Relay, RelayMemory};
 use crate::batch::{Batch, BatchBuf, Tag};
+use crate::clock::Timer;
 use crate::expression::{Check, Unevaluated, Workspace};
 use crate::failure::OnError;
 use crate::incident::{Incident, Payload};
 use crate::reason::Reason;
 use crate::report::StepReport;
-use crate::step::Halt;
+use crate::step::{FlushCause, Halt};
 use crate::trace::{RemarkKind, Route};
 
 pub struct Stage {
@@ -45,6 +46,7 @@ impl Stage {
         if own == 0 && !context.plan.is_stateful {
             return downstream(batch);
         }
+        self.wake_if_due(context, downstream)?;
         self.timed(downstream, |stage, downstream| {
             context.watches.iter().for_each(|watch| watch.see_input(batch.bound_for(context.address)));
             let downstream = &mut |made: Batch| {
@@ -66,14 +68,21 @@ impl Stage {
             stage.instance.run(context, &mut relay)?;
             // What a stateful step holds came before the stop, so it must be written.
             if stage.bypassed.stop().is_some() {
-                stage.instance.flush(context, &mut relay)?;
+                stage.instance.flush(FlushCause::End, context, &mut relay)?;
             }
             relay.finish()
         })
     }
 
-    /// Has a stateful step emit all that it holds.
-    pub fn flush(&mut self, context: StageContext, downstream: Downstream) -> Result<(), Halt> {
+    pub fn wake_if_due(&mut self, context: StageContext, downstream: Downstream) -> Result<(), Halt> {
+        if context.timer.is_some_and(Timer::fire) { self.flush(FlushCause::Timer, context, downstream) } else { Ok(()) }
+    }
+
+    /// Has a stateful step emit what it holds.
+    pub fn flush(&mut self, cause: FlushCause, context: StageContext, downstream: Downstream) -> Result<(), Halt> {
+        if cause == FlushCause::Order && !self.memory.is_holding() {
+            return Ok(());
+        }
         self.timed(downstream, |stage, downstream| {
             stage.bypassed.clear();
             let mut relay = Relay::new(
@@ -84,7 +93,7 @@ impl Stage {
                 &mut stage.counts,
                 downstream,
             );
-            stage.instance.flush(context, &mut relay)?;
+            stage.instance.flush(cause, context, &mut relay)?;
             relay.finish()
         })
     }
@@ -157,6 +166,7 @@ impl Stage {
     }
 
     fn fail(&mut self, context: StageContext, policy: OnError, reason: &Reason, record: Value, tag: Tag) {
+        let reason = &reason.hiding(&context.plan.secrets);
         if policy == OnError::Pass {
             context.count(&mut self.counts, RemarkKind::Passed, reason, Some(record), tag.origin());
             return self.bypass(context, record, Tag::new(tag.origin(), context.plan.exit));

@@ -11,7 +11,7 @@ use crate::failure::OnError;
 use crate::incident::FailureContext;
 use crate::log::StepLog;
 use crate::reason::Reason;
-use crate::step::{Interruption, Remark, Results, Step, StepFactory};
+use crate::step::{FlushCause, Interruption, Remark, Results, Step, StepFactory};
 
 /// Each record is one of these, as a JSON string: how many records it makes, and then what else it does.
 const SCRIPTS: [&str; 10] =
@@ -78,7 +78,7 @@ fn model(scripts: &[&str]) -> Outcome {
 
 fn run(scripts: &[&str], is_stateful: bool, step: StepFactory) -> Outcome {
     let plan = StagePlan {
-        crashes: StepLog::new("step", &None),
+        crashes: StepLog::new("step", &None, &Default::default()),
         id: "step".into(),
         kind: "scripted".to_owned(),
         comment: None,
@@ -86,6 +86,8 @@ fn run(scripts: &[&str], is_stateful: bool, step: StepFactory) -> Outcome {
         guards: Vec::new(),
         step: Some(step),
         is_stateful,
+        fingerprint: [0; 32],
+        secrets: Default::default(),
         on_error: OnError::DeadLetter,
         next: Address(1),
         exit: Address(1),
@@ -115,6 +117,7 @@ fn run(scripts: &[&str], is_stateful: bool, step: StepFactory) -> Outcome {
         address: Address(0),
         failures,
         cancellation: &cancellation,
+        timer: None,
         watches: &[],
         samples: 0,
         tracer: None,
@@ -122,7 +125,7 @@ fn run(scripts: &[&str], is_stateful: bool, step: StepFactory) -> Outcome {
     };
     let mut stage = Stage::new(&plan);
     stage.push(context, input.view(), &mut collect).unwrap();
-    stage.flush(context, &mut collect).unwrap();
+    stage.flush(FlushCause::End, context, &mut collect).unwrap();
     (output, [&stage.counts.failed, &stage.counts.skipped, &stage.counts.noted].map(|reasons| reasons.total()))
 }
 
@@ -176,7 +179,7 @@ impl Step for Grouping {
         Ok(())
     }
 
-    fn flush(&mut self, results: &mut dyn Results) -> Result<(), Interruption> {
+    fn flush(&mut self, _: FlushCause, results: &mut dyn Results) -> Result<(), Interruption> {
         self.emit(0, results)
     }
 }

@@ -3,9 +3,15 @@
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
+use parking_lot::Mutex;
+
 use super::chain::{Chain, Job};
-use super::shared::{ChunkJob, Generation, Shared};
+use super::dispatcher::{ChunkJob, Dispatcher};
+use super::generation::Generation;
+use super::shared::Shared;
+use super::tickets::FlushJob;
 use crate::batch::Address;
+use crate::clock::Clock;
 use crate::incident::FailureContext;
 use crate::input::{Chunk, Parsed, Parser, ReadContext};
 use crate::limits::{MAX_STEPS, worker_stack};
@@ -28,8 +34,17 @@ impl Worker {
     /// takes some microseconds. A [`Pool`](crate::Pool) has such threads.
     pub const STACK_SIZE: usize = worker_stack(MAX_STEPS + 1);
 
-    /// Works until the run is over.
-    pub(super) fn work(&mut self, shared: &Shared) {
+    /// Works until the run is over. It calls `on_timer` after any job that leaves a timer set on the system's clock.
+    pub(super) fn work(&mut self, shared: &Shared, dispatcher: &Mutex<Dispatcher>, on_timer: &dyn Fn()) {
+        self.take_part(shared, |worker| worker.take_jobs(shared, dispatcher, on_timer));
+    }
+
+    /// Does only these jobs.
+    pub(super) fn wake(&mut self, shared: &Shared, mut jobs: impl Iterator<Item = FlushJob>) {
+        self.take_part(shared, |worker| jobs.try_for_each(|job| worker.flush(shared, &job)));
+    }
+
+    fn take_part(&mut self, shared: &Shared, work: impl FnOnce(&mut Self) -> Result<(), Halt>) {
         // Should this thread panic, the others must not wait for its turn for ever.
         struct CancelOnPanic<'a, 'run>(&'a Shared<'run>);
         impl Drop for CancelOnPanic<'_, '_> {
@@ -40,7 +55,7 @@ impl Worker {
             }
         }
         let _guard = CancelOnPanic(shared);
-        if self.take_jobs(shared).is_err() {
+        if work(self).is_err() {
             shared.output.fail(crate::Error::Cancelled, &shared.cancellation);
             self.chain.iter_mut().for_each(Chain::abandon);
         }
@@ -49,22 +64,26 @@ impl Worker {
         }
     }
 
-    fn take_jobs(&mut self, shared: &Shared) -> Result<(), Halt> {
+    fn take_jobs(&mut self, shared: &Shared, dispatcher: &Mutex<Dispatcher>, on_timer: &dyn Fn()) -> Result<(), Halt> {
         let mut has_enough = false;
         loop {
-            let jobs = shared.dispatcher.lock().assign(shared, &mut self.chunk, has_enough)?;
+            let jobs = dispatcher.lock().assign(shared, &mut self.chunk, has_enough)?;
             let Some(jobs) = jobs else { return Ok(()) };
-            if let Some((generation, ticket)) = jobs.flush {
-                let job = Job { shared, generation: &generation, ticket };
-                chain_for(&mut self.chain, &generation, shared).finish(job, true)?;
-                generation.report(&mut shared.report.lock());
-            }
-            if let Some(chunk) = jobs.chunk {
-                let context = read_context(shared, &chunk.generation);
-                has_enough = self.parse(shared, &chunk, &context)?;
-                self.process(Job { shared, generation: &chunk.generation, ticket: chunk.ticket }, &context)?;
+            jobs.flush.iter().try_for_each(|job| self.flush(shared, job))?;
+            let Some(chunk @ ChunkJob { generation, ticket, .. }) = &jobs.chunk else { continue };
+            let context = read_context(shared, generation);
+            has_enough = self.parse(shared, chunk, &context)?;
+            self.process(Job { shared, generation, ticket: *ticket }, &context)?;
+            if generation.next_wake().is_some() && matches!(generation.pipeline.plan.clock, Clock::System) {
+                on_timer();
             }
         }
+    }
+
+    fn flush(&mut self, shared: &Shared, FlushJob { generation, ticket, flushes }: &FlushJob) -> Result<(), Halt> {
+        chain_for(&mut self.chain, generation, shared).finish(Job { shared, generation, ticket: *ticket }, flushes)?;
+        generation.report(flushes, &mut shared.report.lock());
+        Ok(())
     }
 
     fn process(&mut self, job: Job, context: &ReadContext) -> Result<(), Halt> {
@@ -85,7 +104,7 @@ impl Worker {
             chain.push(job, batch)
         });
         shared.report.lock().absorb(StepReport { samples, ..self.parsed.counts.take() });
-        outcome.and_then(|()| chain.finish(job, false))
+        outcome.and_then(|()| chain.finish(job, &[]))
     }
 
     /// Fills `parsed` from the chunk, and says whether that is all the records wanted.
@@ -136,7 +155,7 @@ fn read_context<'a>(shared: &'a Shared, generation: &'a Generation) -> ReadConte
 
 /// The worker's chain for this generation's pipeline; another's is let go.
 fn chain_for<'a>(chain: &'a mut Option<Chain>, generation: &Generation, shared: &Shared) -> &'a mut Chain {
-    if let Some(mut old) = chain.take_if(|chain| !chain.pipeline.is(&generation.pipeline)) {
+    if let Some(mut old) = chain.take_if(|chain| shared.renews_instances || !chain.pipeline.is(&generation.pipeline)) {
         old.report(&mut shared.report.lock());
     }
     chain.get_or_insert_with(|| Chain::new(&generation.pipeline))

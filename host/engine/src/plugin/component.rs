@@ -19,13 +19,13 @@ use super::contract::Contract;
 use super::runtime::{BadOptions, InstanceSettings, Runtime};
 use super::sandbox::Sandbox;
 use super::{imports, timers};
-use crate::log::shortened;
 use crate::printable::Printable;
-use crate::step::{Interruption, Results, Step};
+use crate::step::{FlushCause, Interruption, Results, Step};
 use crate::threads;
 
 const INTERFACE: &str = "unspool:plugin/processor";
-const VERSION: &str = "1.0";
+/// The interface is at 1.`MINOR_VERSION`.
+const MINOR_VERSION: u32 = 1;
 
 /// Compiling more than this takes long enough to be worth a word.
 const LARGE: ByteSize = ByteSize::mib(4);
@@ -35,6 +35,7 @@ const COMPILING_STACK: usize = 2 << 20;
 pub struct Compiled {
     prepared: InstancePre<Sandbox>,
     interface: ComponentExportIndex,
+    minor_version: u32,
 }
 
 impl Compiled {
@@ -45,14 +46,13 @@ impl Compiled {
         let shape = component.component_type();
         let exported =
             shape.exports(engine).find_map(|(name, _)| Some((name, name.strip_prefix(INTERFACE)?.strip_prefix('@')?)));
-        let interface = match exported {
-            Some((name, version)) if version.rsplit_once('.').is_some_and(|(series, _)| series == VERSION) => name,
-            Some((_, version)) => {
-                return Err(format!(
-                    "was built for version {version} of the plugin interface, and this unspool runs {VERSION}; rebuild it, or use an unspool of that version"
-                ));
-            }
-            None => return Err(format!("is a component, but not a plugin: it must export `{INTERFACE}@{VERSION}.0`")),
+        let Some((interface, version)) = exported else {
+            return Err(format!("is a component, but not a plugin: it must export `{INTERFACE}@1.{MINOR_VERSION}.0`"));
+        };
+        let Some(minor_version) = (0..=MINOR_VERSION).find(|minor| version.starts_with(&format!("1.{minor}."))) else {
+            return Err(format!(
+                "was built for version {version} of the plugin interface, and this unspool runs 1.0 to 1.{MINOR_VERSION}; rebuild it, or use an unspool of that version"
+            ));
         };
         let prepare = || {
             let mut linker = Linker::new(engine);
@@ -65,7 +65,7 @@ impl Compiled {
         let prepared =
             prepare().map_err(|error| format!("needs something that the sandbox does not provide: {error}"))?;
         let interface = component.get_export_index(None, interface).expect("the name came from its exports");
-        Ok(Self { prepared, interface })
+        Ok(Self { prepared, interface, minor_version })
     }
 
     fn start(&self, settings: &Arc<InstanceSettings>) -> Result<(Store<Sandbox>, Instance), String> {
@@ -88,7 +88,7 @@ impl Compiled {
         let index = self.prepared.component().get_export_index(Some(&self.interface), name);
         let function = index.and_then(|index| instance.get_typed_func(&mut *store, index).ok());
         function.ok_or_else(|| {
-            format!("plugin `{}` lacks `{name}` as `{INTERFACE}@{VERSION}.0` declares it", store.data().settings.name)
+            format!("plugin `{}` lacks `{name}` as `{INTERFACE}` declares it", store.data().settings.name)
         })
     }
 }
@@ -131,13 +131,25 @@ fn failed_to(action: &str, store: &mut Store<Sandbox>, error: &wasmtime::Error) 
 }
 
 impl Runtime for Compiled {
+    fn minor_version(&self) -> u32 {
+        self.minor_version
+    }
+
     fn describe(&self, settings: &Arc<InstanceSettings>) -> Result<Description, String> {
         let (mut store, instance) = self.start(settings)?;
         let describe = self.function::<(), (WitDescription,)>(&mut store, instance, "describe")?;
+        store.data_mut().declaration = Some(None);
         let (described,) =
             describe.call(&mut store, ()).map_err(|error| failed_to("describe itself", &mut store, &error))?;
         let WitDescription { name, version, summary, options_schema, every_record } = described;
-        Ok(Description { name, version, summary, options_schema, every_record })
+        Ok(Description {
+            name,
+            version,
+            summary,
+            options_schema,
+            every_record,
+            state: store.data().declaration.flatten(),
+        })
     }
 
     fn instantiate(
@@ -151,8 +163,8 @@ impl Runtime for Compiled {
         let (answer,) = configure
             .call(&mut store, (options,))
             .map_err(|error| failed_to("take its options", &mut store, &error))?;
-        let configured = answer
-            .map_err(|bad| BadOptions { path: bad.path, message: shortened(bad.message.as_bytes()).into_owned() })?;
+        let configured =
+            answer.map_err(|bad| BadOptions { path: bad.path, message: settings.log.quote(bad.message.as_bytes()) })?;
         let process = *self.function::<(WitBatch,), ()>(&mut store, instance, "process")?.func();
         let flush = self.function(&mut store, instance, "flush")?;
         // By default one transfer may be 128 MiB, which is less than a record may be.
@@ -173,10 +185,11 @@ impl Running {
     fn call(
         &mut self,
         records: usize,
+        flush_cause: Option<FlushCause>,
         results: &mut dyn Results,
         enter: impl FnOnce(&mut Store<Sandbox>) -> wasmtime::Result<()>,
     ) -> Result<(), Interruption> {
-        self.contract.begin(records);
+        self.contract.begin(records, flush_cause);
         self.store.data_mut().restart_clock();
         let outcome = Call { contract: &mut self.contract, results }.serve(|| enter(&mut self.store));
         outcome.map_err(|error| self.store.data_mut().explain(&error))
@@ -186,14 +199,14 @@ impl Running {
 impl Step for Running {
     fn process(&mut self, Records { data, ends }: Records, results: &mut dyn Results) -> Result<(), Interruption> {
         let process = self.process;
-        self.call(ends.len(), results, |store| {
+        self.call(ends.len(), None, results, |store| {
             process.typed::<(WitBatch,), ()>(&*store)?.call(store, (WitBatch { data, ends },))
         })
     }
 
-    fn flush(&mut self, results: &mut dyn Results) -> Result<(), Interruption> {
+    fn flush(&mut self, cause: FlushCause, results: &mut dyn Results) -> Result<(), Interruption> {
         let flush = self.flush;
-        self.call(0, results, |store| flush.call(store, ()))
+        self.call(0, Some(cause), results, |store| flush.call(store, ()))
     }
 }
 

@@ -1,12 +1,14 @@
 //! Holds a plugin to the rules of `wit/plugin.wit`, so that the pipeline can trust what it is given.
 
+use std::sync::Arc;
+
 use bytesize::ByteSize;
 use unspool_sdk::scan::{Checker, MAX_DEPTH, Verdict};
 use unspool_sdk::{Buffer, Records};
 
 use super::runtime::InstanceSettings;
 use crate::reason::Reason;
-use crate::step::Remark;
+use crate::step::{FlushCause, Remark, Results};
 
 /// Errors complete the sentence "plugin NAME ...".
 pub struct Contract {
@@ -21,6 +23,7 @@ pub struct Contract {
 #[derive(Default)]
 struct Call {
     records: u32,
+    flush_cause: Option<FlushCause>,
     finished: u32,
     /// The record last remarked on, and a bit for each kind of remark it has had.
     remarked: (u32, u8),
@@ -40,8 +43,12 @@ impl Contract {
     }
 
     /// Starts a call with a batch of `records`; a flush has none.
-    pub fn begin(&mut self, records: usize) {
-        self.call = Call { records: records as u32, ..Call::default() };
+    pub fn begin(&mut self, records: usize, flush_cause: Option<FlushCause>) {
+        self.call = Call { records: records as u32, flush_cause, ..Call::default() };
+    }
+
+    pub fn flush_cause(&self) -> Result<FlushCause, Reason> {
+        self.call.flush_cause.ok_or_else(|| broken("it asked for the cause of a flush outside one"))
     }
 
     pub fn finished(&self) -> u32 {
@@ -115,6 +122,15 @@ impl Contract {
     }
 }
 
+pub fn set_timer(results: &dyn Results, time: Option<u64>) -> Result<(), Reason> {
+    let refusal = || Reason::new("set a timer, which only a stateful step has").with_note("it must declare its state");
+    results.timer().map(|timer| timer.set(time)).ok_or_else(refusal)
+}
+
+pub fn file(settings: &InstanceSettings, number: u32) -> Result<&Arc<[u8]>, Reason> {
+    settings.files.get(number as usize).ok_or_else(|| broken("it asked for a file that its options do not name"))
+}
+
 pub fn broken(rule: &str) -> Reason {
     Reason::new(format!("broke the interface: {rule}"))
 }
@@ -142,14 +158,21 @@ fn describe_fault(line: &[u8], verdict: Verdict) -> Reason {
 mod tests {
     use super::*;
     use crate::log::StepLog;
+    use crate::plugin::random::Random;
 
     /// The contract of a call with three records, the first of which is finished.
     fn contract() -> Contract {
-        let (name, limits) = (String::new(), Default::default());
-        let settings =
-            InstanceSettings { name, limits, checks_output: true, deterministic: false, log: StepLog::new("", &None) };
+        let settings = InstanceSettings {
+            name: String::new(),
+            limits: Default::default(),
+            checks_output: true,
+            clock: Default::default(),
+            random: Random::System,
+            files: Vec::new(),
+            log: StepLog::new("", &None, &Default::default()),
+        };
         let mut contract = Contract::new(&settings);
-        contract.begin(3);
+        contract.begin(3, None);
         contract.emit(Records::default(), &[], 1).unwrap();
         contract
     }

@@ -3,22 +3,37 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use unspool_sdk::StateScope;
 use unspool_sdk::guest::Description;
 
 use super::binary::{Binary, Provenance};
 use super::compiler::Compiler;
 use super::native;
+use super::random::Random;
 use super::runtime::{BadOptions, InstanceSettings, Runtime};
+use crate::clock::Clock;
 use crate::limits::Limits;
 use crate::log::{LogSink, StepLog};
+use crate::secrets::Secrets;
 use crate::step::StepFactory;
 
 /// What the user has allowed plugins, beyond their limits.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Permissions {
     pub native: bool,
-    /// Clocks and randomness repeat from run to run.
-    pub deterministic: bool,
+    /// If it is set, clocks and randomness repeat from run to run.
+    pub seed: Option<u8>,
+}
+
+/// What one step gives its plugin.
+pub struct StepSettings<'a> {
+    pub id: &'a str,
+    /// A JSON object.
+    pub options: String,
+    pub files: Vec<Arc<[u8]>>,
+    pub secrets: &'a Secrets,
+    pub limits: Limits,
+    pub clock: &'a Clock,
 }
 
 /// A loaded processor.
@@ -29,7 +44,7 @@ pub struct Plugin {
     pub description: Description,
     pub schema: serde_json::Value,
     runtime: Arc<dyn Runtime>,
-    deterministic: bool,
+    seed: Option<u8>,
     log: LogSink,
 }
 
@@ -67,13 +82,15 @@ impl Plugin {
                 ));
             }
         };
-        let deterministic = permissions.deterministic;
+        let seed = permissions.seed;
         let settings = InstanceSettings {
             name: name.to_owned(),
             limits,
             checks_output: true,
-            deterministic,
-            log: StepLog::new(name, log),
+            clock: Clock::new(seed.is_some()),
+            random: Random::new(seed),
+            files: Vec::new(),
+            log: StepLog::new(name, log, &Secrets::default()),
         };
         let description = runtime.describe(&Arc::new(settings))?;
         let schema =
@@ -87,19 +104,27 @@ impl Plugin {
             description,
             schema,
             runtime,
-            deterministic,
+            seed,
             log: log.clone(),
         })
     }
 
-    /// Tries `options`, a JSON object. Returns a maker of instances, and whether they are stateful.
-    pub fn configure(&self, step: &str, options: String, limits: Limits) -> Result<(StepFactory, bool), BadOptions> {
+    /// How long its state must last, if a step of it is stateful. `None` if it was built before a plugin could say.
+    pub fn state_scope(&self) -> Option<StateScope> {
+        self.description.state.or((self.runtime.minor_version() > 0).then_some(StateScope::Stream))
+    }
+
+    /// Tries the step's options. Returns a maker of instances, and whether they are stateful.
+    pub fn configure(&self, step: StepSettings) -> Result<(StepFactory, bool), BadOptions> {
+        let StepSettings { id, options, files, secrets, limits, clock } = step;
         let settings = Arc::new(InstanceSettings {
             name: self.name.clone(),
             limits,
-            checks_output: !self.provenance.is_trusted() || self.deterministic || cfg!(debug_assertions),
-            deterministic: self.deterministic,
-            log: StepLog::new(step, &self.log),
+            checks_output: !self.provenance.is_trusted() || self.seed.is_some() || cfg!(debug_assertions),
+            clock: clock.clone(),
+            random: Random::new(self.seed),
+            files,
+            log: StepLog::new(id, &self.log, secrets),
         });
         let runtime = self.runtime.clone();
         let (first, is_stateful) = runtime.instantiate(&settings, &options)?;

@@ -4,6 +4,8 @@ use std::sync::Arc;
 
 use unspool_sdk::guest::Description;
 
+use super::random::Random;
+use crate::clock::Clock;
 use crate::limits::Limits;
 use crate::log::StepLog;
 use crate::reason::Reason;
@@ -15,7 +17,10 @@ pub struct InstanceSettings {
     pub limits: Limits,
     /// While testing, even that of a trusted plugin is checked.
     pub checks_output: bool,
-    pub deterministic: bool,
+    pub clock: Clock,
+    pub random: Random,
+    /// Those that its options name.
+    pub files: Vec<Arc<[u8]>>,
     pub log: StepLog,
 }
 
@@ -24,10 +29,18 @@ impl InstanceSettings {
     pub fn blame(&self, action: Reason) -> Reason {
         action.about(&format!("plugin `{}`", self.name))
     }
+
+    /// A reason as the plugin gave it.
+    pub fn reason(&self, text: &[u8]) -> Reason {
+        Reason::from_plugin(self.log.quote(text))
+    }
 }
 
 /// A way to run a plugin's code.
 pub trait Runtime: Send + Sync {
+    /// The minor version of the interface that it was built for.
+    fn minor_version(&self) -> u32;
+
     fn describe(&self, settings: &Arc<InstanceSettings>) -> Result<Description, String>;
 
     /// Makes an instance, and says whether it is stateful.

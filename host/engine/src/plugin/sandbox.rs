@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::thread;
 use std::time::{Duration, Instant};
 
+use unspool_sdk::StateScope;
 use wasmtime::{Config, Engine, ResourceLimiter, Store, Trap, UpdateDeadline};
 use wasmtime_wasi::{WasiCtxView, WasiView};
 
@@ -55,6 +56,8 @@ pub struct Sandbox {
     pub deadline: Instant,
     /// What the guest said it was about to trap for.
     pub crash_message: Option<Reason>,
+    /// Set while it describes itself: the scope of state that it has declared so far.
+    pub declaration: Option<Option<StateScope>>,
     memory: usize,
     /// Why the host is making the guest trap.
     interruption: Option<Interruption>,
@@ -68,6 +71,7 @@ impl Sandbox {
             wasi: None,
             deadline,
             crash_message: None,
+            declaration: None,
             memory: 0,
             interruption: None,
         };

@@ -8,20 +8,20 @@ use std::task::{Context, Poll};
 use std::time::Duration;
 
 use bytes::Bytes;
-use sha2::{Digest, Sha256};
 use unspool_sdk::Level;
 use wasmtime_wasi::cli::{IsTerminal, StdoutStream};
 use wasmtime_wasi::p2::{OutputStream, Pollable, StreamResult};
 use wasmtime_wasi::{Deterministic, HostMonotonicClock, HostWallClock, ResourceTable, WasiCtx, WasiCtxView};
 
+use super::random::{MAX_RANDOM_BYTES, Random};
 use super::runtime::InstanceSettings;
+use crate::clock::Clock;
 
 /// Each takes host memory that the guest's own limit does not see.
 pub const MAX_HANDLES: usize = 10_000;
 
-/// The time that plugins see in snapshot tests: 2000-01-01T00:00:00Z.
-const FIXED_TIME: Duration = Duration::from_secs(946_684_800);
-const MAX_RANDOM_BYTES: u64 = 1 << 20;
+/// In a snapshot test, each instance's randomness is this much, over and over.
+const SEEDED_BYTES: usize = 64 << 10;
 const MAX_LINE: usize = 4096;
 
 pub struct Wasi {
@@ -32,12 +32,19 @@ pub struct Wasi {
 impl Wasi {
     pub fn new(settings: &Arc<InstanceSettings>) -> Self {
         let mut builder = WasiCtx::builder();
-        builder.allow_tcp(false).allow_udp(false).allow_ip_name_lookup(false).max_random_size(MAX_RANDOM_BYTES);
+        builder.allow_tcp(false).allow_udp(false).allow_ip_name_lookup(false).max_random_size(MAX_RANDOM_BYTES.into());
         builder.stdout(Printed::new(settings, Level::Info)).stderr(Printed::new(settings, Level::Warn));
-        if settings.deterministic {
-            let noise: Vec<u8> = (0_u32..2048).flat_map(|block| Sha256::digest(block.to_le_bytes())).collect();
+        builder.wall_clock(settings.clock.clone());
+        if let Some(seed) = settings.random.seed() {
+            let mut noise = vec![0; SEEDED_BYTES];
+            Random::new(Some(seed)).fill(&mut noise);
             builder.secure_random(Deterministic::new(noise.clone())).insecure_random(Deterministic::new(noise));
-            builder.insecure_random_seed(0).wall_clock(FixedClock::default()).monotonic_clock(FixedClock::default());
+            builder.insecure_random_seed(seed.into());
+            builder.monotonic_clock(Ticking {
+                start: settings.clock.now(),
+                clock: settings.clock.clone(),
+                looks: u64::from(seed).into(),
+            });
         }
         let mut table = ResourceTable::new();
         table.set_max_capacity(MAX_HANDLES);
@@ -49,27 +56,30 @@ impl Wasi {
     }
 }
 
-/// The date stands still. The monotonic clock moves on a millisecond at each look, so that waits end.
-#[derive(Default)]
-struct FixedClock(AtomicU64);
-
-impl HostWallClock for FixedClock {
+impl HostWallClock for Clock {
     fn resolution(&self) -> Duration {
         Duration::from_nanos(1)
     }
 
     fn now(&self) -> Duration {
-        FIXED_TIME
+        Duration::from_nanos(Self::now(self))
     }
 }
 
-impl HostMonotonicClock for FixedClock {
+/// The monotonic clock of a snapshot test. It also moves on a millisecond at each look, so that waits end.
+struct Ticking {
+    clock: Clock,
+    start: u64,
+    looks: AtomicU64,
+}
+
+impl HostMonotonicClock for Ticking {
     fn resolution(&self) -> u64 {
         1
     }
 
     fn now(&self) -> u64 {
-        self.0.fetch_add(1_000_000, Relaxed)
+        (self.clock.now() - self.start).saturating_add(self.looks.fetch_add(1, Relaxed) * 1_000_000)
     }
 }
 

@@ -2,6 +2,9 @@
 
 mod case;
 mod record;
+mod variants;
+mod waits;
 
-pub use case::{EXPECTED, EXPECTED_ERRORS, INPUT, PIPELINE, Snapshot, SnapshotError, is_never_searched};
+pub use case::{CLOCK, Case, EXPECTED, EXPECTED_ERRORS, INPUT, PIPELINE, Snapshot, SnapshotError, is_never_searched};
 pub use record::write_case;
+pub use variants::Variants;

@@ -7,11 +7,11 @@ use std::sync::atomic::AtomicBool;
 
 use unspool_sdk::{Kind, Records};
 
-use super::case::{EXPECTED, EXPECTED_ERRORS, INPUT, PIPELINE, Snapshot, SnapshotError};
+use super::case::{Case, EXPECTED, EXPECTED_ERRORS, INPUT, PIPELINE, Snapshot, SnapshotError};
 use crate::Loader;
 use crate::atomic_file::folder_of;
 use crate::input::InputSettings;
-use crate::manifest::{Manifest, PluginDeclaration, StepConfig, is_path};
+use crate::manifest::{Manifest, Node, PluginDeclaration, StepConfig, is_path};
 use crate::suggestion::same_name;
 
 /// Writes the case `folder`, whole or not at all, and never over another. `loader` must load `manifest`, and `records`
@@ -30,12 +30,17 @@ pub fn write_case(
     let keep_arrays = records.iter().any(|record| record.kind() == Kind::Array);
     manifest.input = InputSettings { keep_arrays, ..InputSettings::default() }.into();
     (manifest.dead_letter, manifest.schema) = (None, None);
-    let Snapshot { output, errors } =
-        Snapshot::take(loader.clone().with_manifest(manifest.clone()), records.data, cancel_on)?;
+    let case = Case::new(loader.clone().with_manifest(manifest.clone()), records.data, cancel_on);
+    let (Snapshot { output, errors }, pipeline) = (case.take()?, case.loader.load()?);
 
     fs::create_dir_all(folder_of(folder))?;
     let draft = tempfile::Builder::new().prefix(".unspool-").tempdir_in(folder_of(folder))?;
-    let mut plugins = Plugins { from: draft.path().canonicalize()?, files: loader.plugin_files(), used: Vec::new() };
+    let mut plugins = Plugins {
+        from: draft.path().canonicalize()?,
+        files: loader.plugin_files(),
+        side_files: &pipeline.plan.side_files,
+        used: Vec::new(),
+    };
     plugins.relocate(&mut manifest.steps)?;
     manifest.plugins = plugins.used;
     fs::write(draft.path().join(PIPELINE), manifest.to_yaml())?;
@@ -47,24 +52,38 @@ pub fn write_case(
     Ok(fs::rename(draft.path(), folder)?)
 }
 
-struct Plugins {
+struct Plugins<'a> {
     from: PathBuf,
     files: Vec<(String, PathBuf)>,
+    side_files: &'a [(String, PathBuf)],
     /// Without pins, since a case is there to test the next build.
     used: Vec<PluginDeclaration>,
 }
 
-impl Plugins {
+impl Plugins<'_> {
+    fn path_to(&self, file: &Path) -> io::Result<PathBuf> {
+        let file = folder_of(file).canonicalize()?.join(file.file_name().unwrap_or_default());
+        Ok(pathdiff::diff_paths(&file, &self.from).unwrap_or(file))
+    }
+
     fn relocate(&mut self, steps: &mut [StepConfig]) -> io::Result<()> {
         for step in steps.iter_mut().filter(|step| !step.disabled) {
             if let Some((name, file)) = self.files.iter().find(|(name, _)| same_name(name, &step.kind.value)) {
-                let file = folder_of(file).canonicalize()?.join(file.file_name().unwrap_or_default());
-                let path = pathdiff::diff_paths(&file, &self.from).unwrap_or(file);
+                let path = self.path_to(file)?;
                 if is_path(name) {
                     step.kind.value = path.to_string_lossy().into_owned();
                 } else if self.used.iter().all(|used| used.name != *name) {
                     self.used.push(PluginDeclaration { name: name.clone(), path, sha256: None });
                 }
+            }
+            for (written, file) in self.side_files {
+                let path = Node::from(&*self.path_to(file)?.to_string_lossy());
+                let mut rename = |node: &mut Node| {
+                    if node.as_text() == Some(written) {
+                        node.clone_from(&path);
+                    }
+                };
+                step.options.iter_mut().for_each(|(_, value)| value.visit_mut(&mut rename));
             }
             self.relocate(&mut step.then)?;
             self.relocate(&mut step.otherwise)?;

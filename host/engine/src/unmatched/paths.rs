@@ -5,6 +5,7 @@ use std::fmt;
 use unspool_sdk::{Path, Pattern};
 
 use crate::printable::Printable;
+use crate::secrets::Secrets;
 
 /// The paths that a step reads in one place.
 #[derive(Default)]
@@ -51,6 +52,14 @@ pub struct UnmatchedPath {
     /// Whether the step may have left out records or fields for want of this path.
     pub has_losses: bool,
     pub(super) hint: Option<String>,
+}
+
+impl UnmatchedPath {
+    pub(crate) fn hide(&mut self, secrets: &Secrets) {
+        for text in [&mut self.path].into_iter().chain(&mut self.hint) {
+            *text = secrets.hide(text).into_owned();
+        }
+    }
 }
 
 impl fmt::Display for UnmatchedPath {

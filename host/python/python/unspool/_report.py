@@ -88,6 +88,8 @@ class StepReport:
     """Made no output."""
     noted: dict[str, int]
     """Went on, with something that you should hear of."""
+    counters: dict[str, int]
+    """What its plugin counted."""
     unmatched: list[str]
     """The paths that it reads, and that no record had."""
     seconds: float

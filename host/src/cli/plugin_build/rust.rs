@@ -11,6 +11,8 @@ use serde_json::Value as Json;
 use super::tool::run;
 
 const WASM_TARGET: &str = "wasm32-unknown-unknown";
+/// The second has `getrandom` ask the SDK.
+const FLAGS: [&str; 2] = ["-Ctarget-feature=+simd128", r#"--cfg=getrandom_backend="custom""#];
 const GET_RUST: &str = "install Rust with `curl --proto '=https' --tlsv1.2 -sSf https://sh.rustup.rs | sh`";
 
 pub fn library(folder: &Path) -> Result<Vec<u8>> {
@@ -40,8 +42,7 @@ pub fn component(folder: &Path) -> Result<Vec<u8>> {
         .flatten()
         .flatten()
         .map(|registry| remap(&registry.path(), "crates"));
-    let flags: Vec<_> =
-        ["-Ctarget-feature=+simd128".to_owned(), remap(&home, "cargo")].into_iter().chain(registries).collect();
+    let flags: Vec<_> = FLAGS.map(str::to_owned).into_iter().chain([remap(&home, "cargo")]).chain(registries).collect();
     let module = cargo(folder, Some(WASM_TARGET), &flags)?;
     let component = wit_component::ComponentEncoder::default()
         .validate(true)

@@ -53,7 +53,7 @@ impl<'a> Collection<'a> {
             Part { range: start..end.max(lead_end), lead_end, value }
         };
         match &node.content {
-            Content::Scalar(..) => return None,
+            Content::Scalar(..) | Content::Env { .. } => return None,
             Content::Map(entries) => {
                 for (key, value) in entries.iter().filter(|(key, _)| whole.contains(&range_of(key).start)) {
                     let colon = next_token(text, range_of(key).end);

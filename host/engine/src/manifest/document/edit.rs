@@ -204,7 +204,7 @@ impl Document {
         self.splice(splices, route, |content| match content {
             Content::Map(entries) => drop(entries.remove(index)),
             Content::List(items) => drop(items.remove(index)),
-            Content::Scalar(..) => {}
+            Content::Scalar(..) | Content::Env { .. } => {}
         })
     }
 
@@ -248,7 +248,7 @@ type Part = (Option<Node>, Node);
 
 fn parts(node: &Node) -> Vec<Part> {
     match &node.content {
-        Content::Scalar(..) => Vec::new(),
+        Content::Scalar(..) | Content::Env { .. } => Vec::new(),
         Content::List(items) => items.iter().map(|item| (None, item.clone())).collect(),
         Content::Map(entries) => entries.iter().map(|(key, value)| (Some(key.clone()), value.clone())).collect(),
     }

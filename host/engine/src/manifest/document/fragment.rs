@@ -68,7 +68,7 @@ impl Fragment {
 
 fn add_scalars(node: &Node, scalars: &mut Vec<Range<usize>>) {
     match &node.content {
-        Content::Scalar(..) => scalars.push(range_of(node)),
+        Content::Scalar(..) | Content::Env { .. } => scalars.push(range_of(node)),
         Content::List(items) => items.iter().for_each(|item| add_scalars(item, scalars)),
         Content::Map(entries) => {
             entries.iter().flat_map(|(key, value)| [key, value]).for_each(|node| add_scalars(node, scalars));

@@ -20,6 +20,7 @@ pub fn inline(node: &Node, context: Context) -> String {
     match &node.content {
         Content::Scalar(..) if let Some(literal) = literal(node) => literal.to_owned(),
         Content::Scalar(text, _) => string(text, context),
+        Content::Env { .. } => node.to_string(),
         Content::List(items) => {
             format!("[{}]", Vec::from_iter(items.iter().map(|item| inline(item, inner))).join(", "))
         }
@@ -41,6 +42,7 @@ pub fn is_same(a: &Node, b: &Node) -> bool {
         (Content::Scalar(one, _), Content::Scalar(other, _)) => {
             literal(a) == literal(b) && (one == other || literal(a).is_some())
         }
+        (Content::Env { name: one, .. }, Content::Env { name: other, .. }) => one == other,
         (Content::List(a), Content::List(b)) => a.len() == b.len() && a.iter().zip(b).all(|(a, b)| is_same(a, b)),
         (Content::Map(a), Content::Map(b)) => {
             let is_in_b = |(key, value): &(Node, Node)| {

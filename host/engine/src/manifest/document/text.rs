@@ -80,7 +80,7 @@ impl Document {
                 Content::Map(entries) => (entries.iter().find(|(key, value)| holds(key) || holds(value)))
                     .map(|(key, value)| (Key::Name(key.as_text().unwrap_or_default().to_owned()), value)),
                 Content::List(items) => items.iter().position(holds).map(|index| (Key::Index(index), &items[index])),
-                Content::Scalar(..) => None,
+                Content::Scalar(..) | Content::Env { .. } => None,
             };
             let Some((key, value)) = inner else { return path };
             path.push(key);
@@ -98,7 +98,7 @@ impl Document {
                     route.push(entries.iter().position(|(key, _)| key.as_text() == Some(name))?);
                 }
                 (&Key::Index(index), Content::List(items)) if index < items.len() => route.push(index),
-                (Key::Index(0), Content::Map(_) | Content::Scalar(..)) if !node.is_null() => {}
+                (Key::Index(0), Content::Map(_) | Content::Scalar(..) | Content::Env { .. }) if !node.is_null() => {}
                 _ => return None,
             }
         }
@@ -133,7 +133,7 @@ impl Document {
         let node = route.iter().fold(&mut expected, |node, &position| match &mut node.content {
             Content::Map(entries) => &mut entries[position].1,
             Content::List(items) => &mut items[position],
-            Content::Scalar(..) => unreachable!("a route goes through collections"),
+            Content::Scalar(..) | Content::Env { .. } => unreachable!("a route goes through collections"),
         });
         change(&mut node.content);
         let next = Self::parse(&text).ok().filter(|next| is_same(&next.root, &expected)).ok_or(EditError::NotAlone)?;

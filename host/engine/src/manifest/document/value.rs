@@ -35,6 +35,7 @@ impl From<&Node> for Value {
             Content::Scalar(text, style) => Self::Scalar { text: text.clone(), is_text: *style == Style::Quoted },
             Content::List(items) => Self::List { items: items.iter().map(Self::from).collect() },
             Content::Map(entries) => Self::of_entries(entries),
+            Content::Env { .. } => Self::Typed { yaml: node.to_string() },
         }
     }
 }

@@ -1,0 +1,1 @@
+{ type: ../../lookup.wasm, table: stores.csv, field: store, into: place }

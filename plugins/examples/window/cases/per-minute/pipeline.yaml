@@ -1,0 +1,1 @@
+{ type: ../../window.wasm, by: level, seconds: 60 }

@@ -1,0 +1,2 @@
+- { type: ../../conformance.wasm }
+- { type: unroll, field: kept, required_fields: [absent] }

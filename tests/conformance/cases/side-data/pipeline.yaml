@@ -1,0 +1,4 @@
+type: ../../conformance.wasm
+text: marked.txt
+list: [empty.txt, marked.txt]
+map: { one: pipeline.yaml }
