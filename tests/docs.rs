@@ -12,9 +12,16 @@ use crate::support::{Folder, repository};
 
 const NEEDS_TOOLS: [&str; 2] = ["docs/plugins.md", "docs/operations.md"];
 
+pub const NEEDS_REGISTRY: &str = "docs/publishing.md";
+
 fn follow(page: &str) -> usize {
+    follow_in(&Folder::new(), "", page)
+}
+
+/// `prelude` is typed first. Returns how many commands the page has.
+pub fn follow_in(folder: &Folder, prelude: &str, page: &str) -> usize {
     let text = fs::read_to_string(repository().join(page)).unwrap();
-    let (folder, mut script, mut expected) = (Folder::new(), String::new(), Vec::new());
+    let (mut script, mut expected) = (prelude.to_owned(), Vec::new());
     script += "exec 2>&1; set +e; trap 'kill $(jobs -p) 2>/dev/null; true' EXIT; ln -s $REPOSITORY/docs docs\n";
     for block in Regex::new(r#"(?ms)^```(\w+)(?: title="(.*?)")?\n(.*?)^```$"#).unwrap().captures_iter(&text) {
         match (&block[1], block.get(2), &block[3]) {
@@ -60,8 +67,11 @@ fn pages() -> Vec<String> {
 
 #[test]
 fn every_example_prints_what_it_shows() {
-    let commands: usize =
-        pages().iter().filter(|page| !NEEDS_TOOLS.contains(&page.as_str())).map(|page| follow(page)).sum();
+    let commands: usize = pages()
+        .iter()
+        .filter(|page| !NEEDS_TOOLS.contains(&page.as_str()) && *page != NEEDS_REGISTRY)
+        .map(|page| follow(page))
+        .sum();
     assert!(commands > 20);
 }
 

@@ -23,6 +23,7 @@ mod messages;
 mod nats;
 mod order;
 mod properties;
+mod registry;
 mod reload;
 mod replacing;
 mod reshaping;

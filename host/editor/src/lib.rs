@@ -9,7 +9,6 @@ mod data;
 mod display;
 mod endpoints;
 mod latest;
-mod manifest_file;
 mod request;
 mod server;
 mod workspace;

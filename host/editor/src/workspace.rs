@@ -8,13 +8,12 @@ use std::sync::atomic::AtomicBool;
 use anyhow::Result;
 use parking_lot::Mutex;
 use serde::Deserialize;
-use unspool_engine::manifest::Manifest;
+use unspool_engine::manifest::{Manifest, ManifestFile, Pinned, version};
 use unspool_engine::trace::{Sample, SampleInput, Trace};
 use unspool_engine::{Dependencies, InputFiles, InputSettings, Loader, SideData};
 
 use crate::data::{Data, Source};
 use crate::latest::Latest;
-use crate::manifest_file::{ManifestFile, version};
 
 /// A sample comes from the first few files of a folder.
 const WATCHED_SAMPLES: usize = 100;
@@ -45,6 +44,7 @@ pub struct Workspace {
     pub data: Data,
     plugins: Vec<PathBuf>,
     side_data: SideData,
+    pinned: Vec<Pinned>,
     pub previews: Latest<Arc<Preview>>,
     /// The last result that was made for the browser to fetch. It has no name on disk.
     pub download: Mutex<Option<File>>,
@@ -83,10 +83,12 @@ impl Workspace {
             data,
             plugins: Vec::new(),
             side_data: SideData::default(),
+            pinned: Vec::new(),
             previews: Latest::default(),
             download: Mutex::default(),
         };
         workspace.plugins = workspace.loader(&text).plugin_files().into_iter().map(|(_, file)| file).collect();
+        workspace.pinned = workspace.loader(&text).pinned_plugins();
         workspace.side_data = workspace.loader(&text).side_data();
         workspace.side_data.files.extend_from_slice(&workspace.settings.side_files);
         Ok(workspace)
@@ -98,7 +100,7 @@ impl Workspace {
 
     pub fn loader(&self, text: &str) -> Loader {
         let loader = self.settings.loader.clone().with_text(text).relative_to(self.folder());
-        loader.only_plugins(self.plugins.clone()).only_side_data(self.side_data.clone())
+        loader.only_plugins(self.plugins.clone(), self.pinned.clone()).only_side_data(self.side_data.clone())
     }
 
     /// Changes when a plugin, a file that it reads or a sample does.

@@ -38,7 +38,7 @@ pub enum Code {
     Io,
     /// The text is not YAML, or not a step.
     Syntax,
-    /// The manifest is past a limit on its size.
+    /// The manifest, or what a registry sends, is past a limit on its size.
     TooLarge,
     /// A setting or option has a name that is not known.
     UnknownName,
@@ -64,6 +64,10 @@ pub enum Code {
     PinMismatch,
     /// A plugin did not take its options.
     RefusedOptions,
+    /// A plugin in a registry is named without a pin.
+    Unpinned,
+    /// A registry cannot be reached, or does not have the plugin. That may pass.
+    Unavailable,
 }
 
 /// A manifest's text, that of one `-e`, or one value that a program gave.

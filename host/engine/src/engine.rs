@@ -8,6 +8,7 @@ use std::thread;
 use crate::diagnostic::{Code, Diagnostic, LoadError};
 use crate::input::Input;
 use crate::load::{self, Dependencies, Loader, StepType};
+use crate::manifest::PluginSource;
 use crate::pipeline::{Outcome, Pipeline};
 use crate::plugin::Compiler;
 use crate::threads::Threads;
@@ -107,6 +108,11 @@ impl Loader {
     /// [`Engine::step_type`] on the shared engine.
     pub fn step_type(&self, name: &str) -> Result<StepType, LoadError> {
         Engine::shared().step_type(self, name)
+    }
+
+    /// What the plugin at `source` would be as the step type `name`, though the manifest does not declare it.
+    pub fn describe(&self, name: &str, source: &PluginSource) -> Result<StepType, LoadError> {
+        on_own_thread(|| load::step_type_of(self, &Engine::shared().compiler, name, source))
     }
 }
 

@@ -27,6 +27,7 @@ mod pipeline;
 mod plugin;
 mod printable;
 mod reason;
+pub mod registry;
 mod reload;
 mod replay;
 mod report;

@@ -22,6 +22,9 @@ const INTERVAL: Duration = Duration::from_millis(50);
 /// How long a writer may leave a file open and untouched before it is read anyway.
 const MAX_WRITE_PAUSE: Duration = Duration::from_secs(10);
 
+/// How long after a registry failed a reload it is tried again, though no file has changed.
+const RETRY_PAUSE: Duration = Duration::from_secs(10);
+
 /// Keeps a [`LivePipeline`] in step with its files, until the last clone of it is dropped.
 /// A pipeline that does not load leaves the last good one in force, and the log says why.
 #[derive(Clone)]
@@ -46,8 +49,15 @@ impl Watcher {
         announce("running", &pipeline.current());
         let (requests, requested) = mpsc::channel();
         let counts = Arc::<[AtomicU64; 2]>::default();
-        let reloader =
-            Reloader { engine, loader, dependencies, writers, pipeline: pipeline.clone(), counts: counts.clone() };
+        let reloader = Reloader {
+            engine,
+            loader,
+            dependencies,
+            writers,
+            pipeline: pipeline.clone(),
+            counts: counts.clone(),
+            retry_at: None,
+        };
         thread::Builder::new()
             .name("reload".to_owned())
             .spawn(move || reloader.watch(&requested))
@@ -78,6 +88,7 @@ struct Reloader {
     writers: Writers,
     pipeline: LivePipeline,
     counts: Arc<[AtomicU64; 2]>,
+    retry_at: Option<Instant>,
 }
 
 impl Reloader {
@@ -89,9 +100,8 @@ impl Reloader {
                 request => request.is_ok(),
             };
             let look = self.dependencies.now();
-            if is_requested
-                || look != self.dependencies && look == last_look && !self.writers.have_open(&self.dependencies)
-            {
+            let is_due = look != self.dependencies || self.retry_at.is_some_and(|time| time <= Instant::now());
+            if is_requested || is_due && look == last_look && !self.writers.have_open(&self.dependencies) {
                 self.reload(is_requested);
             }
             last_look = look;
@@ -100,7 +110,10 @@ impl Reloader {
 
     fn reload(&mut self, is_requested: bool) {
         self.dependencies = Dependencies::default();
-        let loaded = self.engine.load_noting(&self.loader, &mut self.dependencies).map_err(|error| error.summary());
+        let loaded = self.engine.load_noting(&self.loader, &mut self.dependencies);
+        let may_pass = |error: &LoadError| error.diagnostics().iter().all(|error| error.code == Code::Unavailable);
+        self.retry_at = loaded.as_ref().is_err_and(may_pass).then(|| Instant::now() + RETRY_PAUSE);
+        let loaded = loaded.map_err(|error| error.summary());
         self.writers.follow(&self.dependencies);
         // Written to while it was being read: the next look will find the change.
         if self.dependencies.now() != self.dependencies {

@@ -9,6 +9,8 @@ use super::choice::choice;
 use super::exit::Exit;
 use super::input_args::InputArgs;
 use super::output_args::OutputArgs;
+use super::plugin_pin_args::{AddArgs, UpdateArgs};
+use super::plugin_push::PushArgs;
 use crate::{InputSettings, Loader, OnError};
 
 const POLICIES: &[(OnError, &str, &str)] = &[
@@ -29,7 +31,7 @@ pub enum PluginCommand {
     },
     /// Show a step type's options
     Show {
-        /// A step type, or the path of a plugin file
+        /// A step type, the path of a plugin file, or a reference such as ghcr.io/acme/redact:1.0
         name: String,
         /// Print it as JSON, with the JSON Schema of its options
         #[arg(long)]
@@ -47,6 +49,15 @@ pub enum PluginCommand {
     },
     /// Build the plugin in a folder
     Build(BuildArgs),
+    /// Publish a plugin to an OCI registry
+    #[command(after_help = "Example:\n  unspool plugin push redact.wasm ghcr.io/acme/redact:1.0")]
+    Push(PushArgs),
+    /// Pull a plugin from a registry, and pin it in a manifest
+    #[command(after_help = "Example:\n  unspool plugin add ghcr.io/acme/redact:1.0 -m pipeline.yaml")]
+    Add(AddArgs),
+    /// Move a manifest's pins to what their tags mean now, and show what changed in the options
+    #[command(after_help = "Examples:\n  unspool plugin update --dry-run\n  unspool plugin update redact --to 1.1")]
+    Update(UpdateArgs),
 }
 
 #[derive(Clone, Copy, ValueEnum)]

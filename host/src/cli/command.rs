@@ -74,7 +74,7 @@ pub enum Command {
     /// Run snapshot tests: folders with pipeline.yaml, input.jsonl and expected.jsonl
     #[command(after_help = "Examples:\n  unspool test\n  unspool test cases/masks-cards --update")]
     Test(TestArgs),
-    /// List, inspect, create and build plugins
+    /// List, inspect, create, build and publish plugins
     #[command(
         subcommand,
         after_help = "Example:\n  unspool plugin new redact && cd redact && unspool plugin build && unspool test"

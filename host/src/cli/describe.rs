@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use serde_json::json;
 
 use super::exit::Exit;
-use crate::{Engine, Loader, Pipeline, StateScope, StepType};
+use crate::{Engine, Loader, Pipeline, Property, StateScope, StepType};
 use unspool_engine::{Printable, counted};
 
 pub fn check(pipeline: &Pipeline, print: bool) -> Result<(), Exit> {
@@ -41,6 +41,11 @@ fn step_types(loader: &Loader) -> Result<Vec<StepType>, Exit> {
         .collect())
 }
 
+/// Its reference or its file, unless it is built in.
+fn source(kind: &StepType) -> Option<String> {
+    kind.reference.clone().or_else(|| Some(kind.path.as_ref()?.display().to_string()))
+}
+
 pub fn list(loader: &Loader, as_json: bool) -> Result<(), Exit> {
     let types = step_types(loader)?;
     if as_json {
@@ -48,7 +53,7 @@ pub fn list(loader: &Loader, as_json: bool) -> Result<(), Exit> {
     }
     let width = types.iter().map(|kind| kind.name.chars().count()).max().unwrap_or(0);
     for kind in types {
-        let file = kind.path.map(|path| format!(" ({})", path.display())).unwrap_or_default();
+        let file = source(&kind).map(|source| format!(" ({source})")).unwrap_or_default();
         writeln!(io::stdout(), "{}", Printable(&format!("{:width$}  {}{file}", kind.name, kind.summary)))?;
     }
     Ok(())
@@ -63,6 +68,7 @@ pub fn show(kind: &StepType, as_json: bool) -> Result<(), Exit> {
             "version": version,
             "sha256": sha256,
             "path": kind.path.as_ref().map(|path| path.to_string_lossy()),
+            "oci": kind.reference,
             "every_record": kind.every_record,
             "state": kind.state,
             "schema": kind.schema,
@@ -70,33 +76,39 @@ pub fn show(kind: &StepType, as_json: bool) -> Result<(), Exit> {
         return Ok(writeln!(io::stdout(), "{shown}")?);
     }
     let mut lines = vec![format!("{}: {}", kind.name, kind.summary)];
-    lines.push(match (&kind.build, &kind.path) {
-        (Some((version, sha256)), Some(path)) => format!("version {version}, {}, sha256 {sha256}", path.display()),
+    lines.push(match (&kind.build, source(kind)) {
+        (Some((version, sha256)), Some(source)) => format!("version {version}, {source}, sha256 {sha256}"),
         (Some((version, sha256)), None) => format!("version {version}, built in, sha256 {sha256}"),
         (None, _) => "runs in the host".to_owned(),
     });
-    lines.extend(
-        kind.every_record
-            .then(|| "It runs on every record: it takes no `filter`, and cannot sit in an `if`.".to_owned()),
-    );
-    lines.extend(kind.state.map(|scope| {
-        String::from(match scope {
-            StateScope::Message => "Any state that it keeps may start anew with each request or message.",
-            StateScope::Stream => {
-                "Its state must span the whole stream, so it cannot run for each request or message apart."
-            }
-        })
-    }));
+    lines.extend(needs(kind).map(str::to_owned));
     for option in kind.options() {
-        let default = match option.default.as_str() {
-            "" => String::new(),
-            "required" => "; required".to_owned(),
-            value => format!("; default {value}"),
-        };
-        lines.extend([String::new(), format!("  {} ({}{default})", option.names.join(", "), option.takes)]);
+        lines.extend([String::new(), format!("  {}", signature(&option))]);
         lines.extend((!option.meaning.is_empty()).then(|| format!("      {}", option.meaning)));
     }
     Ok(lines.iter().try_for_each(|line| writeln!(io::stdout(), "{}", Printable(line)))?)
+}
+
+/// What it asks of the place where it runs.
+pub fn needs(kind: &StepType) -> impl Iterator<Item = &'static str> {
+    let state = kind.state.map(|scope| match scope {
+        StateScope::Message => "Any state that it keeps may start anew with each request or message.",
+        StateScope::Stream => {
+            "Its state must span the whole stream, so it cannot run for each request or message apart."
+        }
+    });
+    let every_record = "It runs on every record: it takes no `filter`, and cannot sit in an `if`.";
+    kind.every_record.then_some(every_record).into_iter().chain(state)
+}
+
+/// Its names, what it takes, and its default.
+pub fn signature(option: &Property) -> String {
+    let default = match option.default.as_str() {
+        "" => String::new(),
+        "required" => "; required".to_owned(),
+        value => format!("; default {value}"),
+    };
+    format!("{} ({}{default})", option.names.join(", "), option.takes)
 }
 
 pub fn schema(loader: &Loader) -> Result<(), Exit> {

@@ -8,7 +8,7 @@ use clap::{CommandFactory, Parser};
 use super::args::PluginCommand;
 use super::command::{Cli, Command};
 use super::exit::Exit;
-use super::{describe, inspect, logging, plugin_build, plugin_new, preview, run, snapshots};
+use super::{describe, inspect, logging, plugin_build, plugin_new, plugin_pin, plugin_push, preview, run, snapshots};
 
 /// Runs a command line, which starts with the program's name, and returns its exit status.
 pub fn main(arguments: &[OsString]) -> u8 {
@@ -39,10 +39,13 @@ fn dispatch(command: Command, arguments: &[OsString]) -> Result<(), Exit> {
         Command::Test(args) => snapshots::test(&args),
         Command::Plugin(PluginCommand::List { json, catalog }) => describe::list(&catalog.loader(), json),
         Command::Plugin(PluginCommand::Show { name, json, catalog }) => {
-            describe::show(&catalog.loader().step_type(&name)?, json)
+            describe::show(&plugin_pin::find(&catalog.loader(), &name)?, json)
         }
         Command::Plugin(PluginCommand::New { name, lang }) => plugin_new::create(&name, lang),
         Command::Plugin(PluginCommand::Build(args)) => plugin_build::build(&args),
+        Command::Plugin(PluginCommand::Push(args)) => plugin_push::push(&args),
+        Command::Plugin(PluginCommand::Add(args)) => plugin_pin::add(&args),
+        Command::Plugin(PluginCommand::Update(args)) => plugin_pin::update(&args),
         Command::Serve(command) => command.run(),
         Command::Schema(catalog) => describe::schema(&catalog.loader()),
         Command::Completions { shell } => {

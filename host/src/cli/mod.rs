@@ -13,9 +13,13 @@ mod input_args;
 mod inspect;
 mod interruption;
 mod logging;
+mod option_changes;
 mod output_args;
 mod plugin_build;
 mod plugin_new;
+mod plugin_pin;
+mod plugin_pin_args;
+mod plugin_push;
 mod preview;
 mod run;
 #[cfg_attr(not(feature = "http"), path = "no_serve.rs")]

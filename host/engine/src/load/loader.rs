@@ -9,8 +9,9 @@ use super::side_data::SideData;
 use crate::diagnostic::{Code, Diagnostic, Errors};
 use crate::log::{LogLine, LogSink};
 use crate::manifest::read::{self, Needs};
-use crate::manifest::{Manifest, inline, read_text};
+use crate::manifest::{Manifest, PluginDeclaration, PluginSource, inline, read_text};
 use crate::plugin::Permissions;
+use crate::registry::Pinned;
 use crate::{InputSettings, OnError};
 
 /// Says where a pipeline's manifest and plugins are, and what overrides the manifest.
@@ -32,8 +33,8 @@ pub struct Loader {
     pub(super) only_side_data: Option<SideData>,
     pub(super) log: LogSink,
     pub(super) callback_types: Vec<&'static str>,
-    /// The only plugin files that may be read, if there is such a list.
-    pub(super) only_plugins: Option<Vec<PathBuf>>,
+    /// The only plugins that may be read or pulled, if there is such a list.
+    pub(super) only_plugins: Option<(Vec<PathBuf>, Vec<Pinned>)>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -152,9 +153,20 @@ impl Loader {
         Self { log: Some(sink), ..self }
     }
 
-    /// Refuses, unread, any plugin file but these, which are as [`plugin_files`](Self::plugin_files) gives them.
-    pub fn only_plugins(self, files: Vec<PathBuf>) -> Self {
-        Self { only_plugins: Some(files), ..self }
+    /// Refuses, unread and unpulled, any plugin but these, which are as [`plugin_files`](Self::plugin_files) and
+    /// [`pinned_plugins`](Self::pinned_plugins) give them.
+    pub fn only_plugins(self, files: Vec<PathBuf>, pinned: Vec<Pinned>) -> Self {
+        Self { only_plugins: Some((files, pinned)), ..self }
+    }
+
+    /// The plugins in registries that the manifest declares. None is pulled, and errors are passed over.
+    pub fn pinned_plugins(&self) -> Vec<Pinned> {
+        let manifest = self.read(Needs::Plugins, &mut Dependencies::default(), &mut Errors::default());
+        let pinned = |plugin: PluginDeclaration| match plugin.source {
+            PluginSource::Registry(pinned) => Some(pinned.value),
+            PluginSource::File { .. } => None,
+        };
+        manifest.unwrap_or_default().plugins.into_iter().filter_map(pinned).collect()
     }
 
     /// The manifest, with the steps that follow it.

@@ -18,6 +18,6 @@ mod step_type;
 
 pub use dependencies::Dependencies;
 pub use loader::Loader;
-pub use planner::{plan, step_type, step_types};
+pub use planner::{plan, step_type, step_type_of, step_types};
 pub use side_data::SideData;
 pub use step_type::{Property, StepType};

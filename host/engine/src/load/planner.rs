@@ -19,7 +19,7 @@ use crate::diagnostic::{Code, Diagnostic, Errors, LoadError};
 use crate::failure::OnError;
 use crate::limits::{DEFAULT_RECORD_SIZE, Limits};
 use crate::manifest::read::Needs;
-use crate::manifest::{Manifest, Spanned, StepConfig};
+use crate::manifest::{Manifest, PluginSource, Spanned, StepConfig};
 use crate::pipeline::{Plan, PluginUse};
 use crate::plugin::Compiler;
 use crate::replay::LetterMetadata;
@@ -28,7 +28,7 @@ use crate::replay::LetterMetadata;
 pub fn plan(loader: &Loader, compiler: &Compiler, dependencies: &mut Dependencies) -> Result<Plan, LoadError> {
     let mut errors = Errors::default();
     let mut manifest = loader.read(Needs::Steps, dependencies, &mut errors)?;
-    let mut catalog = Catalog::new(loader, &manifest.plugins, compiler, dependencies, &mut errors);
+    let mut catalog = Catalog::new(loader, &manifest, compiler, dependencies, &mut errors);
 
     let input = loader.input.clone().or(manifest.input.value.clone());
     if let Some(message) = input.contradiction() {
@@ -100,6 +100,15 @@ pub fn step_type(loader: &Loader, compiler: &Compiler, name: &str) -> Result<Ste
     Ok(with_catalog(loader, compiler, |catalog| describe(catalog, name))??)
 }
 
+pub fn step_type_of(
+    loader: &Loader,
+    compiler: &Compiler,
+    name: &str,
+    source: &PluginSource,
+) -> Result<StepType, LoadError> {
+    Ok(StepType::of(&*with_catalog(loader, compiler, |catalog| catalog.load_undeclared(name, source))??))
+}
+
 impl Loader {
     /// The files and variables that the manifest's options may take. No plugin is read, and errors are passed over.
     pub fn side_data(&self) -> SideData {
@@ -119,7 +128,7 @@ impl Loader {
         let (mut errors, mut dependencies, compiler) =
             (Errors::default(), Dependencies::default(), Compiler::default());
         let manifest = self.read(Needs::Settings, &mut dependencies, &mut errors).unwrap_or_default();
-        let mut catalog = Catalog::new(self, &manifest.plugins, &compiler, &mut dependencies, &mut errors);
+        let mut catalog = Catalog::new(self, &manifest, &compiler, &mut dependencies, &mut errors);
         let mut names: Vec<_> = catalog.names().map(str::to_owned).collect();
         add_types(&manifest.steps, &mut names);
         let names = IndexSet::<_>::from_iter(names).into_iter();
@@ -130,7 +139,7 @@ impl Loader {
 fn with_catalog<T>(loader: &Loader, compiler: &Compiler, ask: impl FnOnce(&mut Catalog) -> T) -> Result<T, LoadError> {
     let (mut errors, mut dependencies) = (Errors::default(), Dependencies::default());
     let manifest = loader.read(Needs::Plugins, &mut dependencies, &mut errors)?;
-    let mut catalog = Catalog::new(loader, &manifest.plugins, compiler, &mut dependencies, &mut errors);
+    let mut catalog = Catalog::new(loader, &manifest, compiler, &mut dependencies, &mut errors);
     errors.finish(()).map(|()| ask(&mut catalog))
 }
 

@@ -23,6 +23,8 @@ pub struct StepType {
     pub build: Option<(String, String)>,
     /// The plugin's file, unless it is built in.
     pub path: Option<PathBuf>,
+    /// Where it is published, if it came from a registry. Its `path` is then in the local store.
+    pub reference: Option<String>,
     /// Whether it refuses a `filter` and a place in an `if`.
     pub every_record: bool,
     /// How long its state must last, if it declares any.
@@ -79,6 +81,7 @@ impl StepType {
             summary,
             build: None,
             path: None,
+            reference: None,
             every_record: false,
             state: None,
             schema: schema.clone(),
@@ -91,6 +94,7 @@ impl StepType {
             summary: plugin.description.summary.clone(),
             build: Some((plugin.description.version.clone(), plugin.sha256.clone())),
             path: plugin.provenance.path().map(Into::into),
+            reference: plugin.provenance.reference().map(Into::into),
             every_record: plugin.description.every_record,
             state: plugin.description.state,
             schema: plugin.schema.clone(),

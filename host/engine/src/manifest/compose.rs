@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use unspool_sdk::{Kind, Member, Value};
 
-use super::model::{LimitSettings, Manifest, StepConfig, is_path};
+use super::model::{LimitSettings, Manifest, PluginSource, StepConfig, is_path};
 use super::node::{Content, Node, Style};
 use super::read::{self, Needs};
 use crate::diagnostic::{Errors, LoadError, Span};
@@ -22,15 +22,10 @@ impl Manifest {
     #[must_use]
     pub fn then(mut self, later: Self) -> Self {
         for plugin in later.plugins {
-            match self.plugins.iter_mut().find(|known| known.name == plugin.name && known.path == plugin.path) {
-                Some(known) if known.sha256.is_none() => known.sha256 = plugin.sha256,
-                Some(known)
-                    if plugin
-                        .sha256
-                        .as_ref()
-                        .is_none_or(|pin| known.sha256.iter().all(|own| own.value == pin.value)) => {}
-                // Loading then says that the name could mean either.
-                _ => self.plugins.push(plugin),
+            let mut namesakes = self.plugins.iter_mut().filter(|known| known.name == plugin.name);
+            if !namesakes.any(|known| merge(&mut known.source, &plugin.source)) {
+                // If it has a namesake, loading says that the name could mean either.
+                self.plugins.push(plugin);
             }
         }
         self.steps.extend(later.steps);
@@ -62,9 +57,23 @@ impl Manifest {
                 [&mut step.then, &mut step.otherwise].into_iter().for_each(|branch| map_types(branch, map));
             }
         }
-        let declared = self.plugins.iter_mut().map(|plugin| &mut plugin.path);
+        let declared = self.plugins.iter_mut().filter_map(|plugin| match &mut plugin.source {
+            PluginSource::File { path, .. } => Some(path),
+            PluginSource::Registry(_) => None,
+        });
         declared.chain(&mut self.dead_letter).for_each(|path| *path = map(path));
         map_types(&mut self.steps, map);
+    }
+}
+
+/// Whether both are the same plugin. If so, `known` takes any pin that it lacks.
+fn merge(known: &mut PluginSource, later: &PluginSource) -> bool {
+    match (known, later) {
+        (PluginSource::File { path, sha256 }, PluginSource::File { path: other, sha256: pin }) if path == other => {
+            pin.as_ref().is_none_or(|pin| sha256.get_or_insert_with(|| pin.clone()).value == pin.value)
+        }
+        (PluginSource::Registry(known), PluginSource::Registry(later)) => known.value.sha256() == later.value.sha256(),
+        _ => false,
     }
 }
 

@@ -6,6 +6,7 @@
 mod compose;
 pub mod document;
 pub(crate) mod environment;
+mod file;
 pub(crate) mod inline;
 pub(crate) mod keys;
 mod model;
@@ -18,6 +19,10 @@ mod table_function;
 mod text;
 pub(crate) mod yaml;
 
-pub use model::{LimitSettings, Manifest, PluginDeclaration, Spanned, StepConfig, is_path};
+#[doc(hidden)]
+pub use file::{ManifestFile, Saved, version};
+pub use model::{LimitSettings, Manifest, PluginDeclaration, PluginSource, Spanned, StepConfig, is_path};
 pub use node::Node;
 pub use text::read_text;
+
+pub use crate::registry::{Pinned, Reference};

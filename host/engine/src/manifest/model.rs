@@ -12,6 +12,7 @@ use crate::failure::OnError;
 use crate::input::InputSettings;
 use crate::limits::Limits;
 use crate::output::OutputSettings;
+use crate::registry::Pinned;
 
 /// A value, and where it was written if it came from text.
 #[derive(Clone, Debug, Default)]
@@ -45,6 +46,8 @@ pub struct Manifest {
     /// `$schema`, which is for editors.
     pub schema: Option<String>,
     pub plugins: Vec<PluginDeclaration>,
+    /// The other entries of `plugins`, each with its first error, so that their steps are not blamed as well.
+    pub(crate) broken_plugins: Vec<(String, Diagnostic)>,
     pub input: Spanned<InputSettings>,
     pub output: OutputSettings,
     pub dead_letter: Option<PathBuf>,
@@ -60,10 +63,23 @@ pub struct Manifest {
 pub struct PluginDeclaration {
     /// What steps write as their `type`.
     pub name: String,
-    /// Relative to the manifest.
-    pub path: PathBuf,
-    /// The hash that the file must have.
-    pub sha256: Option<Spanned<String>>,
+    /// Where its code is.
+    pub source: PluginSource,
+}
+
+/// What an entry of `plugins` stands for.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum PluginSource {
+    /// `path`.
+    File {
+        /// Relative to the manifest.
+        path: PathBuf,
+        /// The hash that the file must have.
+        sha256: Option<Spanned<String>>,
+    },
+    /// `oci`.
+    Registry(Spanned<Pinned>),
 }
 
 /// The `limits` of a pipeline or a step. What is not set is inherited.

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use bytesize::ByteSize;
 use serde_json::{Value as Json, json};
 
-use super::model::{LimitSettings, Manifest, StepConfig};
+use super::model::{LimitSettings, Manifest, PluginSource, Spanned, StepConfig};
 use super::node::{Node, keyword};
 use crate::input::InputSettings;
 
@@ -13,9 +13,16 @@ impl Manifest {
     /// Text that [`parse`](Self::parse) reads back as the same manifest. The comments and layout of a file are not kept.
     pub fn to_yaml(&self) -> String {
         let plugins = self.plugins.iter().map(|plugin| {
-            let path = json!(plugin.path.to_string_lossy());
-            let pinned = plugin.sha256.as_ref().map(|pin| json!({ "path": path, "sha256": pin.value }));
-            (plugin.name.clone(), pinned.unwrap_or(path))
+            let source = match &plugin.source {
+                PluginSource::File { path, sha256: None } => json!(path.to_string_lossy()),
+                PluginSource::File { path, sha256: Some(pin) } => {
+                    json!({ "path": path.to_string_lossy(), "sha256": pin.value })
+                }
+                PluginSource::Registry(Spanned { value: pinned, .. }) => {
+                    json!({ "oci": pinned.reference().to_string(), "sha256": pinned.sha256() })
+                }
+            };
+            (plugin.name.clone(), source)
         });
         let settings = json!({
             "$schema": self.schema,
@@ -121,7 +128,7 @@ mod tests {
     #[test]
     fn every_setting_is_printed_as_it_reads() {
         let text = r#""$schema": unspool.schema.json
-plugins: {"a":"a.wasm","b":{"path":"b.wasm","sha256":"9f"}}
+plugins: {"a":"a.wasm","b":{"path":"b.wasm","sha256":"9f"},"c":{"oci":"localhost/c:1","sha256":"9f9f9f9f9f9f9f9f9f9f9f9f9f9f9f9f9f9f9f9f9f9f9f9f9f9f9f9f9f9f9f9f"}}
 input: {"format":"json","items":"a.b","keep":["c"],"keep_arrays":true,"raw_field":"raw","file_field":"f","non_finite":"null","encoding":"Shift_JIS"}
 output: {"format":"csv","columns":["a.b"],"exact_cells":true}
 dead_letter: failed.jsonl

@@ -6,7 +6,7 @@ use bytesize::ByteSize;
 use serde::de::DeserializeOwned;
 
 use super::keys::{Entry, Keys, peek, properties};
-use super::model::{LimitSettings, Manifest, PluginDeclaration, Spanned, StepConfig};
+use super::model::{LimitSettings, Manifest, PluginDeclaration, PluginSource, Spanned, StepConfig};
 use super::node::{Content, Node};
 use super::schema::SCHEMA;
 use super::{inline, options, table_function, yaml};
@@ -14,6 +14,7 @@ use crate::diagnostic::{Code, Diagnostic, Errors, LoadError, Span};
 use crate::input::{InputSettings, NonFinite};
 use crate::limits::MAX_RECORD_SIZE;
 use crate::output::OutputSettings;
+use crate::registry::Pinned;
 use crate::suggestion::same_name;
 
 const MAX_TIMEOUT: Duration = Duration::from_secs(365 * 24 * 3600);
@@ -54,9 +55,9 @@ pub fn settings_and_steps(root: &Node, needs: Needs, errors: &mut Errors) -> Man
     // An unknown key may be `steps`, misspelt.
     let lacks_steps = errors.count() == before && keys.get("steps").is_none();
     let mut map = MapReader { keys, errors };
-    let plugins = map.section("plugins", plugins).unwrap_or_default();
+    let (plugins, broken_plugins) = map.section("plugins", plugins).unwrap_or_default();
     if needs == Needs::Plugins {
-        return Manifest { plugins, ..Manifest::default() };
+        return Manifest { plugins, broken_plugins, ..Manifest::default() };
     }
     if needs == Needs::Steps && lacks_steps {
         map.errors.add(root.error(Code::Missing, "the manifest has no `steps`").help(NO_STEPS_HELP));
@@ -66,6 +67,7 @@ pub fn settings_and_steps(root: &Node, needs: Needs, errors: &mut Errors) -> Man
     Manifest {
         schema: map.value("$schema", owned_text),
         plugins,
+        broken_plugins,
         input: map
             .section("input", input)
             .zip(map.keys.get("input"))
@@ -132,20 +134,51 @@ impl MapReader<'_> {
     }
 }
 
-fn plugins(map: &mut MapReader) -> Vec<PluginDeclaration> {
-    let declaration = |entry: &Entry| {
-        let (path, sha256) = match entry.value.as_text() {
-            Some(path) => (path.to_owned(), None),
-            None => {
-                let keys = Keys::read(entry.value, &[&entry.schema["anyOf"][1]], "a plugin", map.errors);
-                // An empty pin matches no file, where leaving it out would match any.
-                let pin = keys.entry("sha256").map(|entry| map.errors.take(spanned_text(entry.value)).ok_or(()));
-                (map.errors.take(owned_text(keys.get("path")?))?, pin.transpose().ok()?)
+fn plugins(map: &mut MapReader) -> (Vec<PluginDeclaration>, Vec<(String, Diagnostic)>) {
+    let (mut sound, mut broken) = (Vec::new(), Vec::new());
+    for entry in &map.keys.entries {
+        match plugin(entry) {
+            Ok(source) => sound.push(PluginDeclaration { name: entry.name.to_owned(), source }),
+            Err(found) => {
+                found.diagnostics().iter().for_each(|error| map.errors.add(error.clone()));
+                broken.push((entry.name.to_owned(), found.diagnostics()[0].clone()));
             }
-        };
-        Some(PluginDeclaration { name: entry.name.to_owned(), path: path.into(), sha256 })
-    };
-    map.keys.entries.iter().filter_map(declaration).collect()
+        }
+    }
+    (sound, broken)
+}
+
+fn plugin(entry: &Entry) -> Result<PluginSource, LoadError> {
+    if let Some(path) = entry.value.as_text() {
+        return Ok(PluginSource::File { path: path.into(), sha256: None });
+    }
+    let mut errors = Errors::default();
+    let keys = Keys::read(entry.value, &[&entry.schema["anyOf"][1]], "a plugin", &mut errors);
+    Ok(plugin_source(entry, &errors.finish(keys)?)?)
+}
+
+fn plugin_source(plugin: &Entry, keys: &Keys) -> Result<PluginSource, Diagnostic> {
+    match (keys.get("path"), keys.get("oci")) {
+        (Some(path), None) => {
+            // An empty pin matches no file, where leaving it out would match any.
+            let sha256 = keys.entry("sha256").map(|pin| spanned_text(pin.value)).transpose()?;
+            Ok(PluginSource::File { path: path.text()?.into(), sha256 })
+        }
+        (None, Some(oci)) => {
+            let reference = oci.text()?.parse().map_err(|cause: String| oci.error(Code::BadValue, cause))?;
+            let pin = keys.get("sha256").ok_or_else(|| {
+                let error = oci.error(Code::Unpinned, "a plugin from a registry needs a `sha256` pin");
+                error.help(format!("`unspool plugin update {}` writes it", plugin.name))
+            })?;
+            let pinned = Pinned::new(reference, pin.text()?).ok_or_else(|| pin.unexpected("64 hex digits"))?;
+            Ok(PluginSource::Registry(Spanned::of(oci, pinned)))
+        }
+        (Some(_), Some(oci)) => Err(oci.error(Code::Conflict, "a plugin has `path` or `oci`, and not both")),
+        (None, None) => {
+            let error = plugin.value.error(Code::Missing, "a plugin needs `path` or `oci`");
+            Err(Diagnostic { missing_key: Some("path".to_owned()), ..error })
+        }
+    }
 }
 
 fn input(map: &mut MapReader) -> InputSettings {

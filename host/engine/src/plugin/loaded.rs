@@ -57,11 +57,10 @@ impl Plugin {
         permissions: Permissions,
         log: &LogSink,
     ) -> Result<Self, String> {
-        let file = binary.provenance.path().unwrap_or(Path::new(name)).display();
+        let file = binary.provenance.reference().map(Path::new).or(binary.provenance.path());
+        let file = file.unwrap_or(Path::new(name)).display();
         let runtime: Arc<dyn Runtime> = match binary.bytes.as_ref() {
-            [0, b'a', b's', b'm', _, _, 1, 0, ..] => {
-                compiler.compile(name, &binary).map_err(|cause| format!("{file} {cause}"))?
-            }
+            _ if binary.is_component() => compiler.compile(name, &binary).map_err(|cause| format!("{file} {cause}"))?,
             [0, b'a', b's', b'm', _, _, 0, 0, ..] => {
                 return Err(format!(
                     "{file} is a core WebAssembly module, and a component is needed; `unspool plugin build` makes one"

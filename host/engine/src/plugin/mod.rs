@@ -16,7 +16,7 @@ mod sandbox;
 mod timers;
 mod wasi;
 
-pub use binary::Binary;
+pub use binary::{Binary, MAX_FILE_SIZE, Provenance};
 pub use builtins::BUILTINS;
 pub use compiler::Compiler;
 pub use loaded::{Permissions, Plugin, StepSettings};

@@ -11,7 +11,7 @@ use super::case::{Case, EXPECTED, EXPECTED_ERRORS, INPUT, PIPELINE, Snapshot, Sn
 use crate::Loader;
 use crate::atomic_file::folder_of;
 use crate::input::InputSettings;
-use crate::manifest::{Manifest, Node, PluginDeclaration, StepConfig, is_path};
+use crate::manifest::{Manifest, Node, PluginDeclaration, PluginSource, StepConfig, is_path};
 use crate::suggestion::same_name;
 
 /// Writes the case `folder`, whole or not at all, and never over another. `loader` must load `manifest`, and `records`
@@ -39,6 +39,7 @@ pub fn write_case(
         from: draft.path().canonicalize()?,
         files: loader.plugin_files(),
         side_files: &pipeline.plan.side_files,
+        declared: manifest.plugins,
         used: Vec::new(),
     };
     plugins.relocate(&mut manifest.steps)?;
@@ -56,7 +57,8 @@ struct Plugins<'a> {
     from: PathBuf,
     files: Vec<(String, PathBuf)>,
     side_files: &'a [(String, PathBuf)],
-    /// Without pins, since a case is there to test the next build.
+    declared: Vec<PluginDeclaration>,
+    /// Files are without pins, since a case is there to test the next build.
     used: Vec<PluginDeclaration>,
 }
 
@@ -73,9 +75,16 @@ impl Plugins<'_> {
                 if is_path(name) {
                     step.kind.value = path.to_string_lossy().into_owned();
                 } else if self.used.iter().all(|used| used.name != *name) {
-                    self.used.push(PluginDeclaration { name: name.clone(), path, sha256: None });
+                    self.used.push(PluginDeclaration {
+                        name: name.clone(),
+                        source: PluginSource::File { path, sha256: None },
+                    });
                 }
             }
+            let is_pulled = |plugin: &mut PluginDeclaration| {
+                matches!(plugin.source, PluginSource::Registry(_)) && same_name(&plugin.name, &step.kind.value)
+            };
+            self.used.extend(self.declared.extract_if(.., is_pulled));
             for (written, file) in self.side_files {
                 let path = Node::from(&*self.path_to(file)?.to_string_lossy());
                 let mut rename = |node: &mut Node| {

@@ -209,7 +209,7 @@ impl Document {
     }
 
     /// The map and the position, if the node at `route` is the value of an entry outside all brackets.
-    fn block_entry(&self, route: &[usize]) -> Option<(Collection<'_>, usize)> {
+    pub(super) fn block_entry(&self, route: &[usize]) -> Option<(Collection<'_>, usize)> {
         let (&position, outer) = route.split_last()?;
         let map =
             self.collection(outer).ok().filter(|map| map.context == Context::Block && map.node.entries().is_ok())?;

@@ -10,6 +10,7 @@ mod flow;
 mod fragment;
 mod lines;
 mod outline;
+mod plugins;
 mod spelling;
 #[cfg(test)]
 mod tests;
@@ -18,5 +19,6 @@ mod value;
 
 pub use edit::Edit;
 pub use outline::{Outline, Step, StepList};
+pub use plugins::PluginEntry;
 pub use text::{Document, EditError, Key};
 pub use value::Value;

@@ -1,21 +1,23 @@
-//! The manifest on disk.
+//! A manifest on disk, for the commands that change it.
 
 use std::fs::File;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::io::{self, Read};
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
 use encoding_rs::{Encoding, UTF_8, UTF_16BE};
 use parking_lot::Mutex;
 use serde::Serialize;
-use unspool_engine::manifest::read_text;
-use unspool_engine::output::replace_file;
+
+use super::text::read_text;
+use crate::output::replace_file;
 
 /// More than any manifest may be, in any encoding.
 const MAX_BYTES: u64 = 4 << 20;
 
+/// The file need not exist.
 pub struct ManifestFile {
+    /// Where it is.
     pub path: PathBuf,
     saving: Mutex<()>,
 }
@@ -25,6 +27,7 @@ pub struct ManifestFile {
 pub struct Saved {
     /// `None` if there is no file.
     pub text: Option<String>,
+    /// Changes whenever its bytes do.
     pub version: String,
     #[serde(skip)]
     marked_as: Option<&'static Encoding>,
@@ -34,11 +37,13 @@ pub struct Saved {
 }
 
 impl ManifestFile {
+    /// Reads nothing yet.
     pub fn new(path: PathBuf) -> Self {
         Self { path, saving: Mutex::default() }
     }
 
-    pub fn read(&self) -> Result<Saved> {
+    /// Its text has `\n` for whatever ends every line of the file.
+    pub fn read(&self) -> io::Result<Saved> {
         let read = || {
             let mut bytes = Vec::new();
             match File::open(&self.path) {
@@ -52,12 +57,12 @@ impl ManifestFile {
             let marked_as = Encoding::for_bom(&bytes).map(|(encoding, _)| encoding);
             io::Result::Ok(Saved { text, version: version(&bytes), marked_as, line_end })
         };
-        read().with_context(|| format!("cannot read the manifest {}", self.path.display()))
+        read().map_err(|error| self.failed_to("read the manifest", &error))
     }
 
     /// Writes `text` with the file's own line ends and encoding, and returns its version. Writes nothing if the file is
     /// not at `expected`.
-    pub fn replace(&self, text: &str, expected: &str) -> Result<Option<String>> {
+    pub fn replace(&self, text: &str, expected: &str) -> io::Result<Option<String>> {
         let (_alone, old) = (self.saving.lock(), self.read()?);
         if old.version != expected {
             return Ok(None);
@@ -70,8 +75,12 @@ impl ManifestFile {
             encoding if encoding == UTF_16BE => text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
             _ => text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
         };
-        replace_file(&self.path, &bytes).with_context(|| format!("cannot write {}", self.path.display()))?;
+        replace_file(&self.path, &bytes).map_err(|error| self.failed_to("write", &error))?;
         Ok(Some(version(&bytes)))
+    }
+
+    fn failed_to(&self, action: &str, error: &io::Error) -> io::Error {
+        io::Error::new(error.kind(), format!("cannot {action} {}: {error}", self.path.display()))
     }
 }
 
