@@ -58,6 +58,11 @@ fn add_refuses_a_name_that_is_taken_and_what_is_no_plugin() {
         user.run(&format!("plugin add {host}/{rest}")).exited(2, &[reason]);
         assert_eq!(user.0.read("pipeline.yaml"), before);
     }
+    for data in ["hello", r#"{"a":1}"#, r#"[{"a":1}]"#] {
+        user.0.write("data.json", data);
+        user.run(&format!("plugin add {host}/other:1 -m data.json")).exited(2, &["is not a manifest"]);
+        assert_eq!(user.0.read("data.json"), data);
+    }
     user.run(&format!("plugin show {host}/unroll:1")).succeeded();
     user.run(&format!("plugin add {host}/unroll:1 --name second")).succeeded();
     user.run("plugin show second -m pipeline.yaml").succeeded();

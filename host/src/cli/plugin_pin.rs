@@ -133,6 +133,9 @@ impl Draft {
         let file = ManifestFile::new(path.to_owned());
         let saved = file.read().map_err(Exit::usage)?;
         let document = Document::parse(saved.text.as_deref().unwrap_or_default()).map_err(LoadError::from)?;
+        if !document.is_manifest() {
+            return Err(Exit::usage(format!("{} is not a manifest: it has no `steps`", path.display())));
+        }
         Ok(Self { file, saved, document })
     }
 

@@ -6,9 +6,10 @@ use super::edit::Edit;
 use super::fragment::Fragment;
 use super::lines::{column, lines_end};
 use super::text::{Document, EditError, Key};
-use crate::manifest::keys::peek;
+use crate::manifest::keys::{peek, properties};
 use crate::manifest::node::Node;
 use crate::manifest::read::is_only_steps;
+use crate::manifest::schema::SCHEMA;
 use crate::registry::Pinned;
 use crate::suggestion::same_name;
 
@@ -24,6 +25,12 @@ pub struct PluginEntry {
 }
 
 impl Document {
+    /// Whether it starts with any key of a manifest or a step, as a data file that was named by mistake does not.
+    pub fn is_manifest(&self) -> bool {
+        let keys = properties(&SCHEMA["manifest"]).map(|(name, _)| name).chain(["functions", "type", "function"]);
+        self.root.items().first().is_none_or(|first| peek(first, &Vec::from_iter(keys)).is_some())
+    }
+
     /// In the order of the text.
     pub fn plugins(&self) -> Vec<PluginEntry> {
         let entry = |(key, value): &(Node, Node)| {
