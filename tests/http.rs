@@ -217,7 +217,7 @@ fn metrics_count_steps_and_keep_ids_as_text() {
         (r#"unspool_http_requests_total{status="200"}"#, 1),
         (
             &format!(
-                r#"unspool_plugin_info{{plugin="unroll",sha256="{}"}}"#,
+                r#"unspool_plugin_info{{plugin="unroll",version="0.1.0",sha256="{}"}}"#,
                 hex::encode(Sha256::digest(builtin("unroll")))
             ),
             1,

@@ -2,6 +2,7 @@
 //! Those that need another toolchain or a broker are `#[ignore]`d with the reason; `.ci/run` runs them.
 
 mod authoring;
+mod authoring_tools;
 mod cases;
 mod commands;
 mod committed;
@@ -24,10 +25,13 @@ mod nats;
 mod order;
 mod properties;
 mod registry;
+mod released;
 mod reload;
 mod replacing;
 mod reshaping;
 mod resources;
+mod side_data;
+mod state;
 mod structure;
 mod support;
 mod tables;

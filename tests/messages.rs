@@ -104,7 +104,7 @@ fn bad_plugin_files() {
         .with("cut.wasm", &builtin("unroll")[..5000])
         .with("other.wasm", wat::parse_str("(component)").unwrap())
         .with("future.wasm", Guest { version: Some("2.0.0"), ..Guest::default() }.component())
-        .with("newer.wasm", Guest { version: Some("1.1.0"), ..Guest::default() }.component())
+        .with("newer.wasm", Guest { version: Some("1.2.0"), ..Guest::default() }.component())
         .with("native.so", b"\x7fELF and so on")
         .with("mischief.wasm", mischief())
         .with("plugins/unroll.wasm", mischief())

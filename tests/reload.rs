@@ -76,11 +76,13 @@ pub fn assert_flat(memory: &[u64]) {
 }
 
 #[test]
-fn a_reload_flushes_what_is_held_even_while_the_input_is_idle() {
+fn a_reload_flushes_a_changed_step_even_while_the_input_is_idle() {
     let folder = Folder::new().with("p.yaml", "{type: join-records, key: v}");
     let mut run = watch(&folder, &["-m", "p.yaml"]);
     assert_gives(&mut run, "{}\n{\"v\":1}\n{\"v\":2}", "{}");
     run.signal(Signal::HUP);
+    run.logged("reloaded");
+    folder.replace("p.yaml", "{type: join-records, key: w}");
     assert_eq!(run.next_record(), "{\"v\":[1,2]}");
 }
 

@@ -7,6 +7,7 @@ use wit_parser::Resolve;
 #[derive(Default)]
 pub struct Guest<'a> {
     pub version: Option<&'a str>,
+    pub imports: &'a str,
     pub declarations: &'a str,
     pub start: &'a str,
     pub describe: &'a str,
@@ -27,7 +28,7 @@ const WASI: &str = "
 
 impl Guest<'_> {
     pub fn module(&self) -> Vec<u8> {
-        let Self { declarations, start, describe, configure, process, .. } = self;
+        let Self { imports, declarations, start, describe, configure, process, .. } = self;
         let version = self.version.unwrap_or("1.0.0");
         let (host, processor) =
             (format!("unspool:plugin/host@{version}"), format!("unspool:plugin/processor@{version}"));
@@ -39,6 +40,7 @@ impl Guest<'_> {
                 (import "wasi:clocks/monotonic-clock@0.2.0" "subscribe-duration" (func $in (param i64) (result i32)))
                 (import "wasi:clocks/monotonic-clock@0.2.0" "subscribe-instant" (func $at (param i64) (result i32)))
                 (import "wasi:io/poll@0.2.0" "[method]pollable.block" (func $block (param i32)))
+                {imports}
                 (memory (export "memory") 32)
                 (data (i32.const 88) "\80\00\00\00\02")
                 (data (i32.const 128) "{{}}")

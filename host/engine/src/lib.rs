@@ -5,6 +5,7 @@
 mod address_space;
 mod atomic_file;
 mod batch;
+pub mod bench;
 mod callback;
 mod callback_step;
 mod clock;

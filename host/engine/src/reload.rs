@@ -14,7 +14,7 @@ use parking_lot::Mutex;
 
 use crate::load::Dependencies;
 use crate::printable::Printable;
-use crate::{Code, Diagnostic, Engine, LivePipeline, LoadError, Loader, Pipeline};
+use crate::{Code, Diagnostic, Engine, LivePipeline, LoadError, Loader, Pipeline, PluginUse};
 
 /// How often the files are looked at. A change is taken up once two looks agree.
 const INTERVAL: Duration = Duration::from_millis(50);
@@ -131,12 +131,12 @@ impl Reloader {
 }
 
 fn announce(event: &str, pipeline: &Pipeline) {
-    let plugins: Vec<_> = pipeline
-        .plugins()
-        .iter()
-        .map(|plugin| format!("{}@{}:{}", Printable(&plugin.name), Printable(&plugin.version), plugin.sha256))
-        .collect();
-    tracing::info!(digest = %pipeline.digest(), plugins = %plugins.join(","), "{event}");
+    let list = |fact: fn(&PluginUse) -> &str| {
+        let entry = |plugin: &PluginUse| format!("{}:{}", Printable(&plugin.name), Printable(fact(plugin)));
+        Vec::from_iter(pipeline.plugins().iter().map(entry)).join(",")
+    };
+    let (plugins, versions) = (list(|plugin| &plugin.sha256), list(|plugin| &plugin.version));
+    tracing::info!(digest = %pipeline.digest(), %plugins, %versions, "{event}");
 }
 
 /// Knows which files are written to but not yet closed. The first half of a manifest is often a valid

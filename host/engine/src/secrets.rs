@@ -19,7 +19,11 @@ impl Secrets {
             // What a plugin prints is logged line by line, and messages quote values with escapes.
             let forms =
                 value.lines().map(str::trim).chain([value, &json[1..json.len() - 1], &debug[1..debug.len() - 1]]);
-            hidden.extend(forms.filter(|form| !form.is_empty()).map(|form| (form.to_owned(), format!("${name}"))));
+            // Of an expression, a message may quote one literal.
+            let literals = value.split(['"', '\'']).skip(1).step_by(2);
+            hidden.extend(
+                forms.chain(literals).filter(|form| !form.is_empty()).map(|form| (form.to_owned(), format!("${name}"))),
+            );
         }
         hidden.sort_by(|(a, _), (b, _)| (b.len(), a).cmp(&(a.len(), b)));
         hidden.dedup_by(|(a, _), (b, _)| a == b);

@@ -1,16 +1,14 @@
 //! The flags of each command. The doc comments here are the text of `--help`.
 
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use clap::{Args, Subcommand, ValueEnum};
+use clap::{Args, ValueEnum};
 
 use super::choice::choice;
 use super::exit::Exit;
 use super::input_args::InputArgs;
 use super::output_args::OutputArgs;
-use super::plugin_pin_args::{AddArgs, UpdateArgs};
-use super::plugin_push::PushArgs;
 use crate::{InputSettings, Loader, OnError};
 
 const POLICIES: &[(OnError, &str, &str)] = &[
@@ -18,47 +16,6 @@ const POLICIES: &[(OnError, &str, &str)] = &[
     (OnError::DeadLetter, "dead-letter", "Write it to the dead letters, and carry on"),
     (OnError::Discard, "discard", "Count it, and carry on"),
 ];
-
-#[derive(Subcommand)]
-pub enum PluginCommand {
-    /// List every step type
-    List {
-        /// Print each as a line of JSON, as `plugin show --json` does
-        #[arg(long)]
-        json: bool,
-        #[command(flatten)]
-        catalog: CatalogArgs,
-    },
-    /// Show a step type's options
-    Show {
-        /// A step type, the path of a plugin file, or a reference such as ghcr.io/acme/redact:1.0
-        name: String,
-        /// Print it as JSON, with the JSON Schema of its options
-        #[arg(long)]
-        json: bool,
-        #[command(flatten)]
-        catalog: CatalogArgs,
-    },
-    /// Make a folder with a working plugin, a unit test and a snapshot case
-    New {
-        /// The folder to make; its last part names the plugin
-        name: PathBuf,
-        /// The language to write it in
-        #[arg(long, default_value = "rust")]
-        lang: Language,
-    },
-    /// Build the plugin in a folder
-    Build(BuildArgs),
-    /// Publish a plugin to an OCI registry
-    #[command(after_help = "Example:\n  unspool plugin push redact.wasm ghcr.io/acme/redact:1.0")]
-    Push(PushArgs),
-    /// Pull a plugin from a registry, and pin it in a manifest
-    #[command(after_help = "Example:\n  unspool plugin add ghcr.io/acme/redact:1.0 -m pipeline.yaml")]
-    Add(AddArgs),
-    /// Move a manifest's pins to what their tags mean now, and show what changed in the options
-    #[command(after_help = "Examples:\n  unspool plugin update --dry-run\n  unspool plugin update redact --to 1.1")]
-    Update(UpdateArgs),
-}
 
 #[derive(Clone, Copy, ValueEnum)]
 pub enum Language {
@@ -75,6 +32,9 @@ pub struct BuildArgs {
     /// Build a shared library, which runs with no sandbox, from a Rust plugin
     #[arg(long)]
     pub native: bool,
+    /// Keep the names and lines of a Rust plugin, for backtraces and for `plugin bench`
+    #[arg(long, conflicts_with = "native")]
+    pub debug: bool,
     /// Where to put it [default: NAME.wasm, or NAME.so, in the folder]
     #[arg(short, long, value_name = "FILE")]
     pub output: Option<PathBuf>,
@@ -138,9 +98,17 @@ pub struct PipelineArgs {
 }
 
 impl PipelineArgs {
+    pub fn is_given(&self) -> bool {
+        self.catalog.manifest.is_some() || !self.steps.is_empty() || self.input.settings() != InputSettings::default()
+    }
+
+    /// Another manifest, with the flags about plugins.
+    pub fn loader_of(&self, manifest: &Path) -> Loader {
+        self.catalog.plugins.apply(Loader::from_file(manifest))
+    }
+
     pub fn loader(&self) -> Result<Loader, Exit> {
-        if self.catalog.manifest.is_none() && self.steps.is_empty() && self.input.settings() == InputSettings::default()
-        {
+        if !self.is_given() {
             return Err(Exit::usage(
                 "no pipeline is given: pass `-m pipeline.yaml`, or steps such as `-e 'unroll field=items'`",
             ));
@@ -167,7 +135,7 @@ pub struct RunArgs {
     /// Read this dead-letter file, and feed each record in at the step where it failed
     #[arg(long, value_name = "FILE", conflicts_with_all = ["files", "watch"])]
     pub replay: Option<PathBuf>,
-    /// Reload when the manifest or a plugin changes, or on SIGHUP
+    /// Reload when the manifest, a plugin or a file that it reads changes, or on SIGHUP
     #[arg(long)]
     pub watch: bool,
     /// How many threads to use; the output is the same [default: one for each core]

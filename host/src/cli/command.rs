@@ -2,7 +2,8 @@
 
 use clap::{Parser, Subcommand};
 
-use super::args::{CatalogArgs, InspectArgs, PipelineArgs, PluginCommand, PreviewArgs, RunArgs, TestArgs};
+use super::args::{CatalogArgs, InspectArgs, PipelineArgs, PreviewArgs, RunArgs, TestArgs};
+use super::plugin_command::PluginCommand;
 use super::serve::ServeCommand;
 
 const EXAMPLES: &str = "\

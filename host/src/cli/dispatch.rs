@@ -5,10 +5,13 @@ use std::io::{self, Write};
 
 use clap::{CommandFactory, Parser};
 
-use super::args::PluginCommand;
 use super::command::{Cli, Command};
 use super::exit::Exit;
-use super::{describe, inspect, logging, plugin_build, plugin_new, plugin_pin, plugin_push, preview, run, snapshots};
+use super::plugin_command::PluginCommand;
+use super::{
+    describe, inspect, logging, plugin_bench, plugin_build, plugin_new, plugin_pin, plugin_push, plugin_upgrade,
+    preview, run, snapshots,
+};
 
 /// Runs a command line, which starts with the program's name, and returns its exit status.
 pub fn main(arguments: &[OsString]) -> u8 {
@@ -43,6 +46,8 @@ fn dispatch(command: Command, arguments: &[OsString]) -> Result<(), Exit> {
         }
         Command::Plugin(PluginCommand::New { name, lang }) => plugin_new::create(&name, lang),
         Command::Plugin(PluginCommand::Build(args)) => plugin_build::build(&args),
+        Command::Plugin(PluginCommand::Bench(args)) => plugin_bench::bench(&args),
+        Command::Plugin(PluginCommand::Upgrade { dir }) => plugin_upgrade::upgrade(&dir),
         Command::Plugin(PluginCommand::Push(args)) => plugin_push::push(&args),
         Command::Plugin(PluginCommand::Add(args)) => plugin_pin::add(&args),
         Command::Plugin(PluginCommand::Update(args)) => plugin_pin::update(&args),

@@ -15,11 +15,14 @@ mod interruption;
 mod logging;
 mod option_changes;
 mod output_args;
+mod plugin_bench;
 mod plugin_build;
+mod plugin_command;
 mod plugin_new;
 mod plugin_pin;
 mod plugin_pin_args;
 mod plugin_push;
+mod plugin_upgrade;
 mod preview;
 mod run;
 #[cfg_attr(not(feature = "http"), path = "no_serve.rs")]

@@ -40,8 +40,8 @@ pub fn run(args: RunArgs) -> Result<(), Exit> {
     let (files, inputs) = files::list(args.replay.as_ref().map_or(&args.files, std::slice::from_ref))?;
 
     let interruption = Arc::new(Interruption::default());
-    let (signalled, running) = (interruption.clone(), pipeline.clone());
-    signals::handle(watcher, move |signal| signalled.raise(signal, running.current().is_stateful()))?;
+    let (signalled, may_hold) = (interruption.clone(), args.watch || pipeline.current().is_stateful());
+    signals::handle(watcher, move |signal| signalled.raise(signal, may_hold))?;
     let replaces_input = output_path.map_or(Ok(false), |path| files.are_replaced_by(path)).map_err(Exit::usage)?;
     let replaced_input = output_path.filter(|_| replaces_input);
     if args.replay.is_some() && replaced_input.is_some() {

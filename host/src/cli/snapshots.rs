@@ -14,6 +14,7 @@ use walkdir::{DirEntry, WalkDir};
 
 use super::args::TestArgs;
 use super::exit::Exit;
+use super::plugin_build::stamp;
 use crate::Loader;
 use unspool_engine::snapshot::{
     CLOCK, Case, EXPECTED, EXPECTED_ERRORS, INPUT, PIPELINE, Snapshot, Variants, is_never_searched,
@@ -53,7 +54,7 @@ pub fn test(args: &TestArgs) -> Result<(), Exit> {
 }
 
 /// A folder with any of a case's data files is a case, so that one with a file missing fails.
-fn find_cases(dir: &Path) -> anyhow::Result<Vec<PathBuf>> {
+pub fn find_cases(dir: &Path) -> anyhow::Result<Vec<PathBuf>> {
     let is_searched = |entry: &DirEntry| {
         entry.depth() == 0 || entry.file_type().is_dir() && !is_never_searched(&entry.file_name().to_string_lossy())
     };
@@ -75,6 +76,7 @@ fn find_cases(dir: &Path) -> anyhow::Result<Vec<PathBuf>> {
 fn run_case(folder: &Path, args: &TestArgs) -> anyhow::Result<(&'static str, &'static str)> {
     let input = fs::read(folder.join(INPUT)).with_context(|| format!("cannot read {INPUT}"))?;
     let (loader, never) = (args.plugins.apply(Loader::from_file(folder.join(PIPELINE))), AtomicBool::new(false));
+    refuse_stale_builds(folder, &loader)?;
     let case = Case::new(loader, &input, &never);
     let case = match fs::File::open(folder.join(CLOCK)) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => case,
@@ -95,6 +97,27 @@ fn run_case(folder: &Path, args: &TestArgs) -> anyhow::Result<(&'static str, &'s
         }
     };
     Ok((compare(folder, &first, args.update)?, note))
+}
+
+/// A plugin's sources are beside it, or in a folder above the case.
+fn refuse_stale_builds(case: &Path, loader: &Loader) -> anyhow::Result<()> {
+    let case = case.canonicalize()?;
+    for (_, file) in loader.plugin_files() {
+        // Loading says what is wrong with a file that cannot be read.
+        let Ok((file, plugin)) = file.canonicalize().and_then(|file| fs::read(&file).map(|bytes| (file, bytes))) else {
+            continue;
+        };
+        for folder in file.parent().into_iter().chain(case.ancestors()) {
+            if stamp::is_stale(&plugin, folder)? {
+                bail!(
+                    "{} is stale: its sources have changed; run `unspool plugin build` in {}",
+                    file.display(),
+                    folder.display()
+                );
+            }
+        }
+    }
+    Ok(())
 }
 
 fn files(snapshot: &Snapshot) -> [(&'static str, Cow<'_, str>); 2] {

@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::sync::mpsc::Sender;
 
 use super::dependencies::Dependencies;
@@ -10,7 +11,7 @@ use crate::diagnostic::{Code, Diagnostic, Errors};
 use crate::log::{LogLine, LogSink};
 use crate::manifest::read::{self, Needs};
 use crate::manifest::{Manifest, PluginDeclaration, PluginSource, inline, read_text};
-use crate::plugin::Permissions;
+use crate::plugin::{Permissions, Profile};
 use crate::registry::Pinned;
 use crate::{InputSettings, OnError};
 
@@ -29,12 +30,25 @@ pub struct Loader {
     pub(super) dead_letter: Option<PathBuf>,
     pub(super) takes_dead_letters: bool,
     pub(super) runs_per_message: bool,
+    pub(super) part: Part,
+    pub(super) profile: Option<Arc<Profile>>,
     /// All that options may take from outside the manifest, if there is such a list.
     pub(super) only_side_data: Option<SideData>,
     pub(super) log: LogSink,
     pub(super) callback_types: Vec<&'static str>,
     /// The only plugins that may be read or pulled, if there is such a list.
     pub(super) only_plugins: Option<(Vec<PathBuf>, Vec<Pinned>)>,
+}
+
+/// How much of the manifest to load.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Part {
+    #[default]
+    Whole,
+    /// Only what makes records of the input.
+    Input,
+    /// Only what takes those records, as JSON Lines.
+    Steps,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -109,6 +123,14 @@ impl Loader {
     pub(crate) fn seeded(mut self, seed: u8) -> Self {
         self.permissions.seed = Some(seed);
         self
+    }
+
+    pub(crate) fn part(self, part: Part) -> Self {
+        Self { part, ..self }
+    }
+
+    pub(crate) fn profiled(self, profile: Arc<Profile>) -> Self {
+        Self { profile: Some(profile), ..self }
     }
 
     /// Says that each request or message will be a run of its own, and so refuses a step whose state must span the stream.

@@ -17,7 +17,7 @@ mod stages;
 mod step_type;
 
 pub use dependencies::Dependencies;
-pub use loader::Loader;
+pub use loader::{Loader, Part};
 pub use planner::{plan, step_type, step_type_of, step_types};
 pub use side_data::SideData;
 pub use step_type::{Property, StepType};

@@ -7,7 +7,7 @@ use sha2::{Digest, Sha256};
 
 use super::catalog::{Catalog, Kind};
 use super::dependencies::Dependencies;
-use super::loader::Loader;
+use super::loader::{Loader, Part};
 use super::resolve::{self, Inherited, Resolver};
 use super::side_data::{SideData, SideFiles};
 use super::stages::StageBuilder;
@@ -17,6 +17,7 @@ use crate::batch::Address;
 use crate::clock::Clock;
 use crate::diagnostic::{Code, Diagnostic, Errors, LoadError};
 use crate::failure::OnError;
+use crate::input::InputSettings;
 use crate::limits::{DEFAULT_RECORD_SIZE, Limits};
 use crate::manifest::read::Needs;
 use crate::manifest::{Manifest, PluginSource, Spanned, StepConfig};
@@ -30,7 +31,12 @@ pub fn plan(loader: &Loader, compiler: &Compiler, dependencies: &mut Dependencie
     let mut manifest = loader.read(Needs::Steps, dependencies, &mut errors)?;
     let mut catalog = Catalog::new(loader, &manifest, compiler, dependencies, &mut errors);
 
-    let input = loader.input.clone().or(manifest.input.value.clone());
+    let mut input = loader.input.clone().or(manifest.input.value.clone());
+    match loader.part {
+        Part::Whole => {}
+        Part::Input => manifest.steps.clear(),
+        Part::Steps => input = InputSettings { keep_arrays: true, ..InputSettings::default() },
+    }
     if let Some(message) = input.contradiction() {
         errors.add(manifest.input.error(Code::Conflict, message));
     }

@@ -120,13 +120,20 @@ impl StageBuilder<'_> {
         stage: &mut StagePlan,
         errors: &mut Errors,
     ) -> Option<()> {
-        let (limits, clock) = (step.inherited.limits, self.clock);
+        let (limits, clock, profile) = (step.inherited.limits, self.clock, self.loader.profile.clone());
         let files = errors.if_clean(|errors| self.files.read(&mut options, limits.memory, errors))?;
         let hash = Sha256::new_with_prefix(stage.fingerprint).chain_update(&plugin.sha256);
         stage.fingerprint =
             files.iter().fold(hash, |hash, file| hash.chain_update(Sha256::digest(file))).finalize().into();
-        let settings =
-            StepSettings { id: &stage.id, options: options.to_string(), files, secrets: &stage.secrets, limits, clock };
+        let settings = StepSettings {
+            id: &stage.id,
+            options: options.to_string(),
+            files,
+            secrets: &stage.secrets,
+            limits,
+            clock,
+            profile,
+        };
         let (factory, is_stateful) = errors.take(plugin.configure(settings).map_err(|bad| {
             let culprit = bad.path.and_then(|path| options::locate(&options, &path));
             culprit.unwrap_or(&options).error(Code::RefusedOptions, bad.message)

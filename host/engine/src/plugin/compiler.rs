@@ -7,15 +7,15 @@ use parking_lot::Mutex;
 
 use super::binary::Binary;
 use super::component::Compiled;
-use super::sandbox;
+use super::{frames, sandbox};
 
 /// How many stay in memory when no pipeline uses them. The cache on disk has the rest.
 const MAX_KEPT: usize = 64;
 
 #[derive(Default)]
 pub struct Compiler {
-    /// Started for the first component.
-    wasmtime: OnceLock<Result<wasmtime::Engine, String>>,
+    /// Each is started for its first component. The second is for debug builds, so that no other pays for backtraces.
+    wasmtime: [OnceLock<Result<wasmtime::Engine, String>>; 2],
     /// The oldest first.
     kept: Mutex<VecDeque<Kept>>,
 }
@@ -32,7 +32,8 @@ impl Compiler {
         if let Some(kept) = self.kept.lock().iter().find(|kept| kept.sha256 == binary.sha256) {
             return Ok(kept.compiled.clone());
         }
-        let wasmtime = self.wasmtime.get_or_init(sandbox::start_engine).as_ref();
+        let has_lines = frames::has_lines(&binary.bytes);
+        let wasmtime = self.wasmtime[usize::from(has_lines)].get_or_init(|| sandbox::start_engine(has_lines)).as_ref();
         let wasmtime = wasmtime.map_err(|cause| format!("cannot be run: the sandbox did not start: {cause}"))?;
         let compiled = Arc::new(Compiled::load(wasmtime, name, binary)?);
         let mut kept = self.kept.lock();

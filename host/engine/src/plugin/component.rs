@@ -6,6 +6,7 @@ use std::sync::Arc;
 use bytesize::ByteSize;
 use unspool_sdk::Records;
 use unspool_sdk::guest::Description;
+use wasmparser::{Validator, WasmFeatures};
 use wasmtime::component::{
     Component, ComponentExportIndex, ComponentNamedList, ComponentType, Instance, InstancePre, Lift, Linker, Lower,
     TypedFunc,
@@ -41,8 +42,15 @@ pub struct Compiled {
 impl Compiled {
     /// An error completes the sentence "FILE ...".
     pub fn load(engine: &Engine, name: &str, binary: &Binary) -> Result<Self, String> {
-        let component = compile(engine, name, binary)
-            .map_err(|error| format!("is not a valid component; is it complete? {}", error.root_cause()))?;
+        let component = compile(engine, name, binary).map_err(|error| {
+            match Validator::new_with_features(WasmFeatures::all()).validate_all(&binary.bytes) {
+                Ok(_) => format!(
+                    "needs a WebAssembly feature that the sandbox has off; build it without that: {}",
+                    error.root_cause()
+                ),
+                Err(_) => format!("is not a valid component; is it complete? {}", error.root_cause()),
+            }
+        })?;
         let shape = component.component_type();
         let exported =
             shape.exports(engine).find_map(|(name, _)| Some((name, name.strip_prefix(INTERFACE)?.strip_prefix('@')?)));
@@ -191,6 +199,7 @@ impl Running {
     ) -> Result<(), Interruption> {
         self.contract.begin(records, flush_cause);
         self.store.data_mut().restart_clock();
+        Sandbox::skip_ticks(&mut self.store);
         let outcome = Call { contract: &mut self.contract, results }.serve(|| enter(&mut self.store));
         outcome.map_err(|error| self.store.data_mut().explain(&error))
     }

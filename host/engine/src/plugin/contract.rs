@@ -158,19 +158,11 @@ fn describe_fault(line: &[u8], verdict: Verdict) -> Reason {
 mod tests {
     use super::*;
     use crate::log::StepLog;
-    use crate::plugin::random::Random;
 
     /// The contract of a call with three records, the first of which is finished.
     fn contract() -> Contract {
-        let settings = InstanceSettings {
-            name: String::new(),
-            limits: Default::default(),
-            checks_output: true,
-            clock: Default::default(),
-            random: Random::System,
-            files: Vec::new(),
-            log: StepLog::new("", &None, &Default::default()),
-        };
+        let settings =
+            InstanceSettings::new("", Default::default(), None, StepLog::new("", &None, &Default::default()));
         let mut contract = Contract::new(&settings);
         contract.begin(3, None);
         contract.emit(Records::default(), &[], 1).unwrap();

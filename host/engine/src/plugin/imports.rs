@@ -135,6 +135,7 @@ fn emit(
         // Checking its output is the guest's time; what happens downstream is not.
         sandbox.deadline += checked_at.elapsed();
     }
+    Sandbox::skip_ticks(guest);
     Ok(())
 }
 

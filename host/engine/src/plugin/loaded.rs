@@ -9,7 +9,7 @@ use unspool_sdk::guest::Description;
 use super::binary::{Binary, Provenance};
 use super::compiler::Compiler;
 use super::native;
-use super::random::Random;
+use super::profile::Profile;
 use super::runtime::{BadOptions, InstanceSettings, Runtime};
 use crate::clock::Clock;
 use crate::limits::Limits;
@@ -34,6 +34,7 @@ pub struct StepSettings<'a> {
     pub secrets: &'a Secrets,
     pub limits: Limits,
     pub clock: &'a Clock,
+    pub profile: Option<Arc<Profile>>,
 }
 
 /// A loaded processor.
@@ -82,15 +83,7 @@ impl Plugin {
             }
         };
         let seed = permissions.seed;
-        let settings = InstanceSettings {
-            name: name.to_owned(),
-            limits,
-            checks_output: true,
-            clock: Clock::new(seed.is_some()),
-            random: Random::new(seed),
-            files: Vec::new(),
-            log: StepLog::new(name, log, &Secrets::default()),
-        };
+        let settings = InstanceSettings::new(name, limits, seed, StepLog::new(name, log, &Secrets::default()));
         let description = runtime.describe(&Arc::new(settings))?;
         let schema =
             (serde_json::from_str(&description.options_schema).map(serde_json::Value::Object)).map_err(|error| {
@@ -115,15 +108,13 @@ impl Plugin {
 
     /// Tries the step's options. Returns a maker of instances, and whether they are stateful.
     pub fn configure(&self, step: StepSettings) -> Result<(StepFactory, bool), BadOptions> {
-        let StepSettings { id, options, files, secrets, limits, clock } = step;
+        let StepSettings { id, options, files, secrets, limits, clock, profile } = step;
         let settings = Arc::new(InstanceSettings {
-            name: self.name.clone(),
-            limits,
             checks_output: !self.provenance.is_trusted() || self.seed.is_some() || cfg!(debug_assertions),
             clock: clock.clone(),
-            random: Random::new(self.seed),
             files,
-            log: StepLog::new(id, &self.log, secrets),
+            profile,
+            ..InstanceSettings::new(&self.name, limits, self.seed, StepLog::new(id, &self.log, secrets))
         });
         let runtime = self.runtime.clone();
         let (first, is_stateful) = runtime.instantiate(&settings, &options)?;

@@ -2,8 +2,10 @@
 
 use std::sync::Arc;
 
+use parking_lot::Mutex;
 use unspool_sdk::guest::Description;
 
+use super::profile::Profile;
 use super::random::Random;
 use crate::clock::Clock;
 use crate::limits::Limits;
@@ -22,9 +24,26 @@ pub struct InstanceSettings {
     /// Those that its options name.
     pub files: Vec<Arc<[u8]>>,
     pub log: StepLog,
+    pub last_backtrace: Mutex<Vec<String>>,
+    pub profile: Option<Arc<Profile>>,
 }
 
 impl InstanceSettings {
+    /// With no files, and with its output checked. A `seed` fixes its clock and randomness.
+    pub fn new(name: &str, limits: Limits, seed: Option<u8>, log: StepLog) -> Self {
+        Self {
+            name: name.to_owned(),
+            limits,
+            checks_output: true,
+            clock: Clock::new(seed.is_some()),
+            random: Random::new(seed),
+            files: Vec::new(),
+            log,
+            last_backtrace: Mutex::default(),
+            profile: None,
+        }
+    }
+
     /// `action` completes the sentence "plugin NAME ...".
     pub fn blame(&self, action: Reason) -> Reason {
         action.about(&format!("plugin `{}`", self.name))

@@ -1,16 +1,19 @@
 //! The engine, and the state that keeps one instance within its memory and time.
 
+use std::num::NonZeroUsize;
 use std::sync::Arc;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use unspool_sdk::StateScope;
-use wasmtime::{Config, Engine, ResourceLimiter, Store, Trap, UpdateDeadline};
+use unspool_sdk::{Level, StateScope};
+use wasmtime::{
+    AsContextMut, Config, Engine, ResourceLimiter, Store, Trap, UpdateDeadline, WasmBacktrace, WasmBacktraceDetails,
+};
 use wasmtime_wasi::{WasiCtxView, WasiView};
 
-use super::call;
 use super::runtime::InstanceSettings;
 use super::wasi::{MAX_HANDLES, Wasi};
+use super::{call, frames};
 use crate::address_space;
 use crate::limits::WASM_STACK;
 use crate::reason::Reason;
@@ -25,13 +28,17 @@ const MAX_INSTANCES: usize = 200;
 /// How much `describe` and `configure` may hand to the host.
 const MAX_REPLY: usize = 4 << 20;
 
-pub fn start_engine() -> Result<Engine, String> {
+/// A panic alone takes a dozen.
+const MAX_STACK_FRAMES: usize = 64;
+
+pub fn start_engine(keeps_lines: bool) -> Result<Engine, String> {
     let mut config = Config::new();
     config
         .epoch_interruption(true)
         .max_wasm_stack(WASM_STACK)
-        .wasm_backtrace_max_frames(None)
-        .generate_address_map(false);
+        .wasm_backtrace_max_frames(NonZeroUsize::new(MAX_STACK_FRAMES).filter(|_| keeps_lines))
+        .wasm_backtrace_details(if keeps_lines { WasmBacktraceDetails::Enable } else { WasmBacktraceDetails::Disable })
+        .generate_address_map(keeps_lines);
     // By default each memory reserves 4 GiB, which spares it bounds checks. Under a limit it takes what it uses.
     if let Some(limit) = address_space::limit() {
         config.memory_reservation(0).memory_guard_size(64 << 10);
@@ -80,13 +87,25 @@ impl Sandbox {
         store.set_max_component_handles(MAX_HANDLES);
         store.set_hostcall_fuel(MAX_REPLY);
         store.set_epoch_deadline(1);
+        settings.profile.iter().for_each(|profile| profile.follow(engine));
         store.epoch_deadline_callback(|mut store| {
+            let settings = &store.data().settings;
+            if let Some(profile) = &settings.profile {
+                profile.add(&settings.name, frames::current_function(&WasmBacktrace::force_capture(&store)));
+            }
             if call::is_halted() {
                 return Err(store.data_mut().interrupt(Interruption::Halt));
             }
             store.data_mut().check_time(Instant::now()).map(|()| UpdateDeadline::Continue(1))
         });
         store
+    }
+
+    /// Before the guest goes on: ticks that passed in the host must not count as samples of it.
+    pub fn skip_ticks(mut store: impl AsContextMut<Data = Self>) {
+        if store.as_context().data().settings.profile.is_some() {
+            store.as_context_mut().set_epoch_deadline(1);
+        }
     }
 
     /// Gives the guest its full time again.
@@ -129,7 +148,23 @@ impl Sandbox {
             _ => Reason::new(format!("crashed: {}", error.root_cause())),
         };
         self.crash(action);
-        self.interruption.take().expect("it was set just now, if not before")
+        let interruption = self.interruption.take().expect("it was set just now, if not before");
+        if let (Interruption::Crash(_), Some(stack)) = (&interruption, error.downcast_ref()) {
+            self.log_backtrace(stack);
+        }
+        interruption
+    }
+
+    fn log_backtrace(&self, stack: &WasmBacktrace) {
+        let line = |(name, place): (String, Option<String>)| format!("  in {name} at {}", place.unwrap_or_default());
+        let lines = Vec::from_iter(frames::own_frames(stack).map(line));
+        // The search for the record at fault repeats a crash.
+        let mut last = self.settings.last_backtrace.lock();
+        if !lines.is_empty() && *last != lines {
+            self.settings.log.write(Level::Warn, b"backtrace of the crash:");
+            lines.iter().for_each(|line| self.settings.log.write(Level::Warn, line.as_bytes()));
+            *last = lines;
+        }
     }
 
     fn grow(&mut self, bytes: usize) -> wasmtime::Result<bool> {

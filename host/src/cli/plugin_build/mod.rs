@@ -3,9 +3,10 @@
 mod command;
 mod glue;
 mod js;
-mod package;
+pub mod package;
 mod python;
 mod rust;
+pub mod stamp;
 mod tool;
 
 pub use command::build;

@@ -15,11 +15,23 @@ const WASM_TARGET: &str = "wasm32-unknown-unknown";
 const FLAGS: [&str; 2] = ["-Ctarget-feature=+simd128", r#"--cfg=getrandom_backend="custom""#];
 const GET_RUST: &str = "install Rust with `curl --proto '=https' --tlsv1.2 -sSf https://sh.rustup.rs | sh`";
 
+const BINDGEN_IMPORT: &[u8] = b"__wbindgen_placeholder__";
+
+/// A cargo profile and its settings, after those of any that it inherits from.
+type Profiles = &'static [(&'static str, &'static [&'static str])];
+
+const COMPONENT: Profiles =
+    &[("component", &["inherits='release'", "lto=true", "codegen-units=1", "panic='abort'", "strip=true"])];
+const DEBUG_COMPONENT: Profiles =
+    &[COMPONENT[0], ("debug-component", &["inherits='component'", "debug='limited'", "strip=false"])];
+/// Its panics must unwind to be caught, and a debugger needs its lines.
+const NATIVE: Profiles = &[("native-plugin", &["inherits='release'", "panic='unwind'", "debug='limited'"])];
+
 pub fn library(folder: &Path) -> Result<Vec<u8>> {
-    cargo(folder, None, &[])
+    cargo(folder, NATIVE, None)
 }
 
-pub fn component(folder: &Path) -> Result<Vec<u8>> {
+pub fn component(folder: &Path, keeps_lines: bool) -> Result<Vec<u8>> {
     let rustc = |arguments: &[&str]| -> Result<PathBuf> {
         let printed = run(
             Command::new(env::var_os("RUSTC").unwrap_or("rustc".into())).args(arguments).current_dir(folder),
@@ -43,7 +55,12 @@ pub fn component(folder: &Path) -> Result<Vec<u8>> {
         .flatten()
         .map(|registry| remap(&registry.path(), "crates"));
     let flags: Vec<_> = FLAGS.map(str::to_owned).into_iter().chain([remap(&home, "cargo")]).chain(registries).collect();
-    let module = cargo(folder, Some(WASM_TARGET), &flags)?;
+    let module = cargo(folder, if keeps_lines { DEBUG_COMPONENT } else { COMPONENT }, Some(&flags))?;
+    if module.windows(BINDGEN_IMPORT.len()).any(|bytes| bytes == BINDGEN_IMPORT) {
+        bail!(
+            "a dependency calls JavaScript, which the sandbox lacks; turn off its `js` or `wasmbind` feature, and take the time from `unspool_sdk::now()`"
+        );
+    }
     let component = wit_component::ComponentEncoder::default()
         .validate(true)
         .module(&module)
@@ -55,8 +72,8 @@ fn cargo_program() -> OsString {
     env::var_os("CARGO").unwrap_or("cargo".into())
 }
 
-/// Builds the crate as a `cdylib`, for `target` or for this machine, and reads the result.
-fn cargo(folder: &Path, target: Option<&str>, flags: &[String]) -> Result<Vec<u8>> {
+/// Builds the crate as a `cdylib`, for WebAssembly if it has flags for that, and reads the result.
+fn cargo(folder: &Path, profiles: Profiles, wasm_flags: Option<&[String]>) -> Result<Vec<u8>> {
     let mut command = Command::new(cargo_program());
     command.current_dir(folder).args([
         "rustc",
@@ -64,17 +81,12 @@ fn cargo(folder: &Path, target: Option<&str>, flags: &[String]) -> Result<Vec<u8
         "--crate-type=cdylib",
         "--message-format=json-render-diagnostics",
     ]);
-    let (profile, settings): (_, &[&str]) = match target {
-        Some(_) => ("component", &["lto=true", "codegen-units=1", "panic='abort'", "strip=true"]),
-        // Its panics must unwind to be caught, and a debugger needs its lines.
-        None => ("native-plugin", &["panic='unwind'", "debug='limited'"]),
-    };
-    command.args(["--profile", profile]);
-    for setting in ["inherits='release'"].iter().chain(settings) {
-        command.arg("--config").arg(format!("profile.{profile}.{setting}"));
+    command.args(["--profile", profiles[profiles.len() - 1].0]);
+    for (profile, settings) in profiles {
+        command.args(settings.iter().map(|setting| format!("--config=profile.{profile}.{setting}")));
     }
-    if let Some(target) = target {
-        command.args(["--target", target]).env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"));
+    if let Some(flags) = wasm_flags {
+        command.args(["--target", WASM_TARGET]).env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"));
     }
     let messages = run(&mut command, GET_RUST)?;
     let artifact = |line: &str| serde_json::from_str::<Json>(line).ok()?["filenames"][0].as_str().map(PathBuf::from);

@@ -1,0 +1,1 @@
+{ type: ../../redact.wasm, fields: [card, payer.phone], keep_last: 4 }
