@@ -38,3 +38,10 @@ fn the_editors_page_is_current() {
     let changed = changed("host/editor/dist/sources.sha256", &places, |_| true);
     assert!(changed.is_empty(), "the editor's page is older than {changed:?}; run `npm run build` in host/editor/page");
 }
+
+#[test]
+fn the_json_module_of_python_plugins_is_current() {
+    let places = ["host/python-json/src", "host/python-json/Cargo.toml", "host/python-json/Cargo.lock"];
+    let changed = changed("host/templates/python-json/sources.sha256", &places, |_| true);
+    assert!(changed.is_empty(), "the module is older than {changed:?}; run `host/python-json/rebuild`");
+}
