@@ -4,6 +4,7 @@ mod command;
 mod glue;
 mod js;
 pub mod package;
+mod pip;
 mod python;
 mod rust;
 pub mod stamp;

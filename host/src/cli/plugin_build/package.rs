@@ -13,6 +13,9 @@ pub struct Package {
     pub name: String,
     pub version: String,
     pub summary: String,
+    /// The requirements of a plugin in Python. The other toolchains read their own.
+    #[serde(skip)]
+    pub dependencies: Vec<String>,
 }
 
 pub fn read(folder: &Path) -> Result<(Language, Package)> {
@@ -28,10 +31,11 @@ pub fn read(folder: &Path) -> Result<(Language, Package)> {
         );
     };
     let text = fs::read_to_string(folder.join(file))?;
+    let text = text.trim_start_matches('\u{feff}');
     let parsed: Json = if file.ends_with(".toml") {
-        toml::from_str(&text).context(file)?
+        toml::from_str(text).context(file)?
     } else {
-        serde_json::from_str(&text).context(file)?
+        serde_json::from_str(text).context(file)?
     };
     let field =
         |name: &str| parsed.pointer(&format!("{section}/{name}")).and_then(Json::as_str).unwrap_or_default().to_owned();
@@ -39,5 +43,10 @@ pub fn read(folder: &Path) -> Result<(Language, Package)> {
     if name.is_empty() {
         bail!("{file} names no package; run this in a plugin's own folder");
     }
-    Ok((language, Package { name, version: field("version"), summary: field("description") }))
+    let dependencies = match parsed.pointer("/project/dependencies") {
+        Some(list) => serde_json::from_value(list.clone())
+            .with_context(|| format!("`dependencies` in {file} must be a list such as [\"idna>=3\"]"))?,
+        None => Vec::new(),
+    };
+    Ok((language, Package { name, version: field("version"), summary: field("description"), dependencies }))
 }
