@@ -62,18 +62,6 @@ fn the_rust_example() {
 }
 
 #[test]
-#[ignore = "needs componentize-py"]
-fn the_python_scaffold_and_example() {
-    let script = "unspool plugin new words --lang python; (cd words; python3 -m unittest); cp -r $REPOSITORY/plugins/examples/date-range .
-        for plugin in words date-range; do unspool plugin build $plugin; done; unspool test";
-    let folder = Folder::new();
-    assert!(folder.workshop(script).exited(0, &["compiling `words`"]).stdout.ends_with("2 passed, 0 failed\n"));
-    let again =
-        folder.run(&["check", "-e", "date-range/date-range.wasm start=a end=a"]).exited(2, &["must be different keys"]);
-    assert!(!again.stderr.contains("compiling"));
-}
-
-#[test]
 #[ignore = "needs Node.js, and npm to fetch componentize-js"]
 fn the_js_scaffold_and_example() {
     let folder = Folder::new();

@@ -10,11 +10,11 @@ use unspool::{Function, Loader, Property};
 
 use crate::support::{Folder, repository};
 
-const NEEDS_TOOLS: [&str; 2] = ["docs/plugins.md", "docs/operations.md"];
+const NEEDS_TOOLS: [&str; 3] = ["docs/plugins.md", "docs/operations.md", "docs/plugins-python.md"];
 
 pub const NEEDS_REGISTRY: &str = "docs/publishing.md";
 
-fn follow(page: &str) -> usize {
+pub fn follow(page: &str) -> usize {
     follow_in(&Folder::new(), "", page)
 }
 

@@ -3,6 +3,7 @@
 
 mod authoring;
 mod authoring_tools;
+mod authoring_python;
 mod cases;
 mod commands;
 mod committed;
