@@ -1,30 +1,47 @@
 // Makes a component of the plugin in the current folder: node build.mjs OUTPUT
 
-import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 
-const PACKAGE = "@bytecodealliance/componentize-js";
+import { bundle } from "./bundle.mjs";
 
-/** @param {string} name */
-const glue = (name) => readFileSync(new URL(name, import.meta.url), "utf8");
+const [folder, glue] = [process.cwd(), import.meta.dirname];
 
-// The package is the plugin's dependency, not this script's, and has no entry that `require` can find.
-const folders = createRequire(resolve("package.json")).resolve.paths(PACKAGE)?.map((folder) => join(folder, PACKAGE));
-const installed = folders?.find(existsSync);
-if (!installed) {
-  console.error(`${PACKAGE} is not installed; run \`npm install\` in ${resolve()}`);
+/** @param {string} message @returns {never} */
+function fail(message) {
+  console.error(message);
   process.exit(1);
 }
-const { componentize } = await import(pathToFileURL(join(installed, "src/componentize.js")).href);
 
-// It has to lie beside plugin.js to import it.
-const sourcePath = resolve("unspool-component.js");
-writeFileSync(sourcePath, `const ABOUT = ${glue("about.json")};\n${glue("component.js")}`);
-try {
-  const options = { sourcePath, witWorld: glue("wit/plugin.wit"), worldName: "plugin", disableFeatures: ["http", "fetch-event"] };
-  writeFileSync(process.argv[2], (await componentize(options)).component);
-} finally {
-  rmSync(sourcePath);
+/** Imports a tool. It is the plugin's dependency, not this script's. @param {string} name @param {string} entry */
+function tool(name, entry) {
+  const manifest = join(folder, "package.json");
+  const installed = createRequire(manifest)
+    .resolve.paths(name)
+    ?.map((path) => join(path, name))
+    .find(existsSync);
+  if (installed) return import(pathToFileURL(join(installed, entry)).href);
+  const isListed = readFileSync(manifest, "utf8").includes(`"${name}"`);
+  fail(`${name} is not installed; run \`npm install${isListed ? "" : ` --save-dev ${name}`}\` in ${folder}`);
 }
+
+const { componentize } = await tool("@bytecodealliance/componentize-js", "src/componentize.js");
+const { rolldown } = await tool("rolldown", "dist/index.mjs");
+
+const { code, places } = await bundle(rolldown, folder, join(glue, "unspool.js")).catch((error) => fail(error.message));
+process.chdir(glue);
+writeFileSync("bundled.js", code);
+writeFileSync("built.js", `export const about = ${readFileSync("about.json")}, places = ${JSON.stringify(places)};`);
+
+const { component } = await componentize({
+  sourcePath: join(glue, "component.js"),
+  witWorld: readFileSync("wit/plugin.wit", "utf8"),
+  worldName: "plugin",
+  disableFeatures: ["http", "fetch-event"],
+}).catch((/** @type {Error} */ error) => {
+  const fromPlugin = /cannot load the plugin: (".*")/.exec(error.message);
+  fail(fromPlugin ? `cannot load the plugin: ${JSON.parse(fromPlugin[1])}` : error.message);
+});
+writeFileSync(process.argv[2], component);

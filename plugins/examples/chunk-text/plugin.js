@@ -1,5 +1,7 @@
 // One record per overlapping run of words, as embedding models want them.
 
+import { Reject } from "./unspool.js";
+
 /** @typedef {{ field: string, words: number, overlap: number }} Options */
 
 export const schema = {
@@ -13,7 +15,7 @@ export const schema = {
 
 /** @param {Options} options */
 export function configure({ words, overlap }) {
-  if (overlap >= words) throw new RangeError("`overlap` must be less than `words`");
+  if (overlap >= words) throw new Reject("`overlap` must be less than `words`");
 }
 
 /**

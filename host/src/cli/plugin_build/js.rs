@@ -14,7 +14,7 @@ pub fn component(folder: &Path, package: &Package) -> Result<Vec<u8>> {
         let mut command = Command::new("node");
         run(
             command.arg(glue.join("build.mjs")).arg(output).current_dir(folder),
-            "install Node.js 20 or later from https://nodejs.org",
+            "install Node.js 20.19 or later from https://nodejs.org",
         )
     })
 }
