@@ -61,19 +61,6 @@ fn the_rust_example() {
     Folder::new().workshop(script).succeeded();
 }
 
-#[test]
-#[ignore = "needs Node.js, and npm to fetch componentize-js"]
-fn the_js_scaffold_and_example() {
-    let folder = Folder::new();
-    folder.shell("unspool plugin new words --lang js; unspool plugin build words").exited(1, &["run `npm install`"]);
-    let script =
-        "(cd words; npm install; npm test); cp -r $REPOSITORY/plugins/examples/chunk-text .; ln -s words/node_modules .
-        for plugin in words chunk-text; do unspool plugin build $plugin; done; unspool test";
-    assert!(folder.workshop(script).succeeded().stdout.ends_with("2 passed, 0 failed\n"));
-    folder.run(&["check", "-e", "chunk-text/chunk-text.wasm field=a words=5"]).exited(2, &["must be less than"]);
-    folder.pipe(&["run", "-e", "chunk-text/chunk-text.wasm field=a"], "{}").exited(1, &["TypeError at plugin.js:25"]);
-}
-
 const CURIOUS: &str = r#"
 import datetime, os, random, socket, sys, time
 

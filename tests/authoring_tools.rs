@@ -146,7 +146,7 @@ fn a_rust_plugin_with_random_crates_is_tested_profiled_and_debugged() {
     assert!(first.iter().zip(&second).all(|(first, second)| first != second));
     ask(r#""time""#).exited(1, &["use `unspool_sdk::now()`"]);
     let crash =
-        ask(r#"1 "crash""#).exited(1, &["in dice::first at ", "src/lib.rs:27", "::process at ", "src/lib.rs:17"]);
+        ask("{}\n\"crash\"").exited(1, &["in dice::first at ", "src/lib.rs:27", "::process at ", "src/lib.rs:17"]);
     assert_eq!(crash.stderr.matches("backtrace of the crash").count(), 1);
     let profile = folder.pipe(&["plugin", "bench", "-e", "dice/dice.wasm"], r#""spin""#).succeeded().stdout;
     assert!(

@@ -10,7 +10,8 @@ use unspool::{Function, Loader, Property};
 
 use crate::support::{Folder, repository};
 
-const NEEDS_TOOLS: [&str; 3] = ["docs/plugins.md", "docs/operations.md", "docs/plugins-python.md"];
+const NEEDS_TOOLS: [&str; 4] =
+    ["docs/plugins.md", "docs/operations.md", "docs/plugins-python.md", "docs/plugins-js.md"];
 
 pub const NEEDS_REGISTRY: &str = "docs/publishing.md";
 

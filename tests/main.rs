@@ -2,8 +2,9 @@
 //! Those that need another toolchain or a broker are `#[ignore]`d with the reason; `.ci/run` runs them.
 
 mod authoring;
-mod authoring_tools;
+mod authoring_js;
 mod authoring_python;
+mod authoring_tools;
 mod cases;
 mod commands;
 mod committed;

@@ -32,12 +32,16 @@ export function Scalar(props: ScalarProps): JSX.Element {
 
 function valueOf(typed: string, { kind }: Control): Value | undefined {
   if (typed === "") return undefined;
-  if (kind === "any") return { yaml: typed };
+  if (kind === "any" || /^!env [A-Za-z_]\w*$/.test(typed)) return { yaml: typed };
   return kind === "number" || kind === "expression" ? plain(typed) : text(typed);
 }
 
+function typedAs(value: Value | undefined): string {
+  return value && "yaml" in value ? value.yaml : (textOf(value) ?? "");
+}
+
 function Text({ control, label, describedBy, isInvalid, placeholder, value, onChange }: ScalarProps): JSX.Element {
-  const shown = control.kind === "any" ? spell(value) : (textOf(value) ?? "");
+  const shown = control.kind === "any" ? spell(value) : typedAs(value);
   const isEmptyText = control.kind === "text" && value !== undefined && shown === "";
   return (
     <div class="text-box">
@@ -78,7 +82,7 @@ function Code({
   complete,
   onChange,
 }: ScalarProps): JSX.Element {
-  const shown = textOf(value) ?? "";
+  const shown = typedAs(value);
   const latest = useRef(complete);
   latest.current = complete;
   const { parent, view, show } = useCodeMirror(

@@ -1,0 +1,1 @@
+{ type: ../../user-agent.wasm }

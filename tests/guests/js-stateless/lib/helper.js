@@ -1,0 +1,6 @@
+export function fail(record) {
+  return [
+    record.present,
+    record.absent.inner,
+  ];
+}
