@@ -1,5 +1,9 @@
 //! Options that come from outside the manifest: variables and files.
 
+use unspool::manifest::Manifest;
+use unspool::{Loader, Records};
+use unspool_engine::snapshot::write_case;
+
 use crate::conformance;
 use crate::support::{Finished, Folder, finish, mischief};
 
@@ -102,4 +106,20 @@ fn a_file_that_will_not_do_is_refused_at_once() {
     check("c.wasm list=big limits={memory: 500MB}").exited(2, &["does not fit", "limits.memory"]);
     check("c.wasm text=!env VALUE").exited(2, &["$VALUE cannot be read"]);
     assert!(!check("c.wasm refuse=!env VALUE").exited(2, &["error: $VALUE"]).stderr.contains(SECRET));
+}
+
+#[test]
+#[ignore = "needs Rust's wasm target"]
+fn a_limited_loader_reads_only_what_was_named_and_a_saved_case_finds_it() {
+    let folder = Folder::new().with("c.wasm", conformance::component()).with("named", "yes").with("other", "no");
+    let (text, loader) = ("{type: c.wasm, text: named}", Loader::default().relative_to(folder.path("")));
+    let loader = loader.clone().only_side_data(loader.with_text(text).side_data());
+    let refusal = loader.clone().with_text("{type: c.wasm, list: [other]}").load().err().unwrap();
+    assert!(refusal.summary().contains("other is not one of the files that were given at the start"));
+
+    let (record, manifest) = (b"{\"do\":\"files\"}\n", Manifest::parse("p.yaml", text).unwrap());
+    let records = Records { data: record, ends: &[record.len() as u32] };
+    write_case(&folder.path("cases/one"), &loader.with_text(text), manifest, records, &false.into()).unwrap();
+    assert_eq!(folder.read("cases/one/expected.jsonl"), "{\"text\":\"yes\",\"sizes\":[]}\n");
+    folder.run(&["test"]).succeeded();
 }

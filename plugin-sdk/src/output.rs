@@ -10,6 +10,8 @@ const HANDOVER: usize = 128 << 10;
 /// A record's output is held back, so that a failure can take it back, until it passes this size.
 const HELD_PER_RECORD: usize = 256 << 10;
 
+const GATHERED_COUNTERS: usize = 32;
+
 /// How much a log message matters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u8)]
@@ -68,6 +70,8 @@ pub(crate) struct Gathered {
     ends: Vec<u32>,
     origins: Vec<u32>,
     scratch: Buffer,
+    /// What has been counted since the last call to the host, which costs more than a record does.
+    counts: Vec<(String, u64)>,
 }
 
 /// Where a processor's records go.
@@ -173,7 +177,12 @@ impl<'a> Output<'a> {
 
     /// Adds to a counter that `--stats` and `/metrics` show. A step may have 32, so keep record data out of `name`.
     pub fn count(&mut self, name: &str, amount: u64) {
-        self.host.count(name, amount);
+        let counts = &mut self.gathered.counts;
+        match counts.iter().position(|(known, _)| known == name) {
+            Some(at) => counts[at].1 = counts[at].1.saturating_add(amount),
+            None if counts.len() < GATHERED_COUNTERS => counts.push((name.to_owned(), amount)),
+            None => self.host.count(name, amount),
+        }
     }
 
     /// Writes to the host's log.
@@ -202,7 +211,12 @@ impl<'a> Output<'a> {
         if !self.gathered.ends.is_empty() {
             self.hand_over();
         }
+        self.hand_over_counts();
         self.gathered
+    }
+
+    fn hand_over_counts(&mut self) {
+        self.gathered.counts.drain(..).for_each(|(name, amount)| self.host.count(&name, amount));
     }
 
     #[cold]
@@ -217,6 +231,7 @@ impl<'a> Output<'a> {
 
     #[inline(never)]
     fn hand_over(&mut self) {
+        self.hand_over_counts();
         let Gathered { data, ends, origins, .. } = &mut self.gathered;
         self.host.emit(Records { data: data.bytes(), ends }, origins, self.current);
         data.clear();

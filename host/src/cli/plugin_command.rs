@@ -21,7 +21,7 @@ pub enum PluginCommand {
     },
     /// Show a step type's options
     Show {
-        /// A step type, the path of a plugin file, or a reference such as ghcr.io/acme/redact:1.0
+        /// A step type, the path of a plugin file, or a reference such as registry.example.com/acme/redact:1.0
         name: String,
         /// Print it as JSON, with the JSON Schema of its options
         #[arg(long)]
@@ -51,10 +51,10 @@ pub enum PluginCommand {
         dir: PathBuf,
     },
     /// Publish a plugin to an OCI registry
-    #[command(after_help = "Example:\n  unspool plugin push redact.wasm ghcr.io/acme/redact:1.0")]
+    #[command(after_help = "Example:\n  unspool plugin push redact.wasm registry.example.com/acme/redact:1.0")]
     Push(PushArgs),
     /// Pull a plugin from a registry, and pin it in a manifest
-    #[command(after_help = "Example:\n  unspool plugin add ghcr.io/acme/redact:1.0 -m pipeline.yaml")]
+    #[command(after_help = "Example:\n  unspool plugin add registry.example.com/acme/redact:1.0 -m pipeline.yaml")]
     Add(AddArgs),
     /// Move a manifest's pins to what their tags mean now, and show what changed in the options
     #[command(after_help = "Examples:\n  unspool plugin update --dry-run\n  unspool plugin update redact --to 1.1")]

@@ -146,3 +146,16 @@ test("a key may be typed that passes through the name of another", async (t) => 
   await editor.page.keyboard.type("_old");
   await editor.shows(".summary.code", ["rename={id: order, id_old: x}"]);
 });
+
+test("a step may take only the variables that the manifest named at the start", async (t) => {
+  const editor = await open(t, "- type: set\n  field: home\n  value: !env HOME\n");
+  await editor.card("set").click();
+  await editor.shows("[data-field=value] .cm-content", ["!env HOME"]);
+  await editor.shows(".after ins", new RegExp(`"home": "${process.env.HOME}"`));
+  await editor.field("field").fill("folder");
+  await editor.shows(".after ins", /"folder": /);
+  await editor.save();
+  assert.equal(editor.read("pipeline.yaml"), "- type: set\n  field: folder\n  value: !env HOME\n");
+  await editor.field("value").fill("!env PATH");
+  await editor.shows("[data-field=value]", /PATH is not one of those that were named at the start/);
+});

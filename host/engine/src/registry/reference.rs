@@ -37,10 +37,9 @@ impl FromStr for Reference {
             .into_iter()
             .find_map(|scheme| Some((scheme, text.strip_prefix(scheme)?)))
             .unwrap_or(("", text));
-        let (host, rest) = rest
-            .split_once('/')
-            .filter(|(host, _)| is_host(host))
-            .ok_or_else(|| format!("`{text}` names no registry; a reference is such as `ghcr.io/acme/redact:1.0`"))?;
+        let (host, rest) = rest.split_once('/').filter(|(host, _)| is_host(host)).ok_or_else(|| {
+            format!("`{text}` names no registry; a reference is such as `registry.example.com/acme/redact:1.0`")
+        })?;
         let (rest, digest) = split_off(rest, '@');
         let (repository, tag) = split_off(rest, ':');
         if repository.len() > 255 || !repository.split('/').all(is_name) {

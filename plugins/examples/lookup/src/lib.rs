@@ -35,9 +35,8 @@ impl Processor for Lookup {
 
     fn process(&mut self, record: Value, out: &mut Output) -> Result<()> {
         let row = match record.get(&self.field) {
-            Some(key) if key.kind() == Kind::String => self.rows.get(&key.parse::<String>()?),
             Some(key) if key.kind() == Kind::Number => self.rows.get(key.json()),
-            _ => None,
+            other => other.and_then(Value::text).and_then(|key| self.rows.get(&*key.into_str())),
         };
         out.count(if row.is_some() { "hits" } else { "misses" }, 1);
         match row {

@@ -32,6 +32,8 @@ export function fits(control: Control, value: Value | undefined): boolean {
   if (control.kind === "choice") return control.choices.some(([word]) => isSameName(word, textOf(value) ?? ""));
   if (tag) return isSameName(tag[1], textOf(entryOf(value, tag[0])?.[1]) ?? tag[1]) && "entries" in value;
   if (control.kind === "map" || control.kind === "group") return "entries" in value;
+  // A reference to a variable comes as YAML.
+  if ("yaml" in value) return control.kind !== "list";
   return "text" in value || (control.kind === "list" && "items" in value);
 }
 

@@ -1,21 +1,50 @@
 #!/usr/bin/env python3
-"""Times a plugin in JavaScript beside a Node.js script that calls the same function with `JSON`, and prints a table.
+"""Times a plugin in Python or JavaScript beside a plain script that calls the same function, and prints a table.
 
-Needs npm and a release build. The times are the least CPU seconds of the runs, start-up included.
+Needs that language's toolchain and a release build. The times are the least CPU seconds of the runs, start-up included.
 """
 
 import argparse
 import json
 import os
 import random
+import resource
 import subprocess
+import sys
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
 import data
 
-PLUGIN = """
+PYTHON_PLUGIN = """
+from dataclasses import dataclass
+
+@dataclass
+class Options:
+    split: str
+
+def process(record, options):
+    if options.split == "nothing":
+        record["keys"] = len(record)
+        yield record
+    else:
+        for item in record[options.split]:
+            yield record | {options.split: item}
+"""
+
+PYTHON_SCRIPT = """
+import json, sys
+from plugin import Options, process
+
+options, encode = Options(sys.argv[1]), json.JSONEncoder(separators=(",", ":"), ensure_ascii=False).encode
+with open(sys.argv[2], encoding="utf-8") as source, open(sys.argv[3], "w", encoding="utf-8") as target:
+    for line in source:
+        for record in process(json.loads(line), options):
+            target.write(encode(record) + "\\n")
+"""
+
+JS_PLUGIN = """
 export const schema = { properties: { split: { type: "string" } } };
 
 export function* process(record, { split }) {
@@ -24,7 +53,7 @@ export function* process(record, { split }) {
 }
 """
 
-SCRIPT = """
+JS_SCRIPT = """
 import { createReadStream, openSync, writeSync } from "node:fs";
 import { argv } from "node:process";
 import { createInterface } from "node:readline";
@@ -37,6 +66,12 @@ createInterface(createReadStream(argv[3])).on("line", (line) => {
   if (text.length > 1 << 18) writeSync(target, text), (text = "");
 }).on("close", () => writeSync(target, text));
 """
+
+# Each language's file ending, interpreter, plugin and script.
+LANGUAGES = {
+    "python": ("py", sys.executable, PYTHON_PLUGIN, PYTHON_SCRIPT),
+    "js": ("js", "node", JS_PLUGIN, JS_SCRIPT),
+}
 
 WORDS = "naïve straße żółw привет κόσμος 你好 こんにちは 안녕 مرحبا 🌍 plain text".split()
 
@@ -56,7 +91,6 @@ SHAPES: dict[str, tuple[Callable[[random.Random, int], data.Record], str]] = {
     "Flat logs": (data.requests, "timings"),
     "Nested events": (data.events, "events"),
     "Floats, all digits": (lambda rng, n: trips(rng, n, 17), "speeds"),
-    "Floats, 1% like `4.0`": (lambda rng, n: trips(rng, n, 2), "speeds"),
     "Floats, 10% like `4.0`": (lambda rng, n: trips(rng, n, 1), "speeds"),
     "Floats, all like `4.0`": (lambda rng, n: trips(rng, n, 0), "speeds"),
     "64-bit ids": (lambda rng, n: data.requests(rng, rng.getrandbits(63)), "timings"),
@@ -64,41 +98,49 @@ SHAPES: dict[str, tuple[Callable[[random.Random, int], data.Record], str]] = {
 }
 
 
-def timed(*command: str | Path, folder: Path) -> float:
+def timed(*command: str | Path) -> float:
     """Runs a command, and gives its CPU seconds."""
-    before = sum(os.times()[2:4])
-    subprocess.run(command, check=True, capture_output=True, cwd=folder)
-    return sum(os.times()[2:4]) - before
+    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    subprocess.run(command, check=True, capture_output=True)
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+
+
+def check_outputs() -> None:
+    """JavaScript's script respells numbers and rounds long ones, so they are compared as doubles."""
+    with open("ours", "rb") as ours, open("theirs", "rb") as theirs:
+        for one, other in zip(ours, theirs, strict=True):
+            assert one == other or json.loads(one, parse_int=float) == json.loads(other, parse_int=float)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("unspool", type=os.path.abspath)
-    parser.add_argument("--records", type=int, default=200_000)
+    parser.add_argument("language", choices=LANGUAGES)
+    parser.add_argument("--records", type=int, default=100_000)
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
     unspool, runs = options.unspool, range(options.runs)
+    ending, interpreter, plugin_source, script_source = LANGUAGES[options.language]
     with tempfile.TemporaryDirectory() as parent:
-        folder = Path(parent, "bench")
-        timed(unspool, "plugin", "new", "--lang", "js", folder, folder=folder.parent)
-        (folder / "plugin.js").write_text(PLUGIN)
-        (folder / "script.js").write_text(SCRIPT)
-        for command in (["npm", "install"], [unspool, "plugin", "build"], [unspool, "plugin", "show", "bench.wasm"]):
-            timed(*command, folder=folder)
+        timed(unspool, "plugin", "new", "--lang", options.language, Path(parent, "bench"))
+        os.chdir(Path(parent, "bench"))
+        Path(f"plugin.{ending}").write_text(plugin_source)
+        Path(f"script.{ending}").write_text(script_source)
+        if options.language == "js":
+            timed("npm", "install")
+        timed(unspool, "plugin", "build")
+        timed(unspool, "plugin", "show", "bench.wasm")
         print("| Records | Job | Plugin | Script |\n|---|---|--:|--:|")
         for shape, (make, key) in SHAPES.items():
             rng = random.Random(options.seed)
             lines = (json.dumps(make(rng, n), ensure_ascii=False) + "\n" for n in range(options.records))
-            (folder / "input").write_text("".join(lines), encoding="utf-8")
+            Path("input").write_text("".join(lines), encoding="utf-8")
             for job, split in (("One to one", "nothing"), ("Fan-out", key)):
                 run = ["run", "-e", f"bench.wasm split={split}", "-o", "ours", "input"]
-                plugin = min(timed(unspool, *run, folder=folder) for _ in runs)
-                script = min(timed("node", "script.js", split, "input", "theirs", folder=folder) for _ in runs)
-                # The script respells numbers and rounds long ones, so they are compared as doubles.
-                with (folder / "ours").open("rb") as ours, (folder / "theirs").open("rb") as theirs:
-                    for one, other in zip(ours, theirs, strict=True):
-                        assert one == other or json.loads(one, parse_int=float) == json.loads(other, parse_int=float)
+                plugin = min(timed(unspool, *run) for _ in runs)
+                script = min(timed(interpreter, f"script.{ending}", split, "input", "theirs") for _ in runs)
+                check_outputs()
                 print(f"| {shape} | {job} | {plugin:.2f} | {script:.2f} |", flush=True)
 
 
