@@ -112,7 +112,8 @@ fn a_file_that_will_not_do_is_refused_at_once() {
 #[ignore = "needs Rust's wasm target"]
 fn a_limited_loader_reads_only_what_was_named_and_a_saved_case_finds_it() {
     let folder = Folder::new().with("c.wasm", conformance::component()).with("named", "yes").with("other", "no");
-    let (text, loader) = ("{type: c.wasm, text: named}", Loader::default().relative_to(folder.path("")));
+    let (text, loader) =
+        ("{type: c.wasm, text: named, comment: named}", Loader::default().relative_to(folder.path("")));
     let loader = loader.clone().only_side_data(loader.with_text(text).side_data());
     let refusal = loader.clone().with_text("{type: c.wasm, list: [other]}").load().err().unwrap();
     assert!(refusal.summary().contains("other is not one of the files that were given at the start"));

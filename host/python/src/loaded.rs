@@ -53,7 +53,8 @@ fn engine(_: Python) -> Engine {
 
 #[pymethods]
 impl Loaded {
-    /// With `takes_records`, each value of the input is one record, in UTF-8.
+    /// With `takes_records`, each value of the input is one record, in UTF-8. The files that options name start at
+    /// `folder`.
     #[new]
     fn new(
         py: Python,
@@ -61,6 +62,7 @@ impl Loaded {
         plugin_dirs: Vec<PathBuf>,
         allow_native: bool,
         takes_records: bool,
+        folder: PathBuf,
     ) -> PyResult<Self> {
         let (mut manifest, engine, (sink, log)) = (manifest.0.clone(), engine(py), mpsc::channel());
         if takes_records {
@@ -71,11 +73,20 @@ impl Loaded {
         if manifest.dead_letter.is_none() {
             manifest.on_error.get_or_insert(OnError::Stop.into());
         }
-        let loader = Loader::from_manifest(manifest).with_dead_letters().allow_native(allow_native).log_to(sink);
+        let loader = Loader::from_manifest(manifest).relative_to(std::path::absolute(folder.join("."))?);
+        let loader = loader.with_dead_letters().allow_native(allow_native).log_to(sink);
         let loader = ["map", "flat-map", "filter"].into_iter().fold(loader, Loader::callback_type);
         let loader = plugin_dirs.into_iter().fold(loader, Loader::plugin_dir);
         let pipeline = py.detach(|| engine.load(&loader)).map_err(invalid)?;
         Ok(Self { pipeline, worker: Arc::default(), log: Arc::new(log.into()) })
+    }
+
+    /// The manifest that it was loaded from, with absolute paths for the files that options name.
+    fn with_absolute_paths(&self, manifest: &Manifest) -> Manifest {
+        let mut manifest = manifest.0.clone();
+        self.pipeline.mark_files(&mut manifest);
+        manifest.map_paths(&|path| path.components().collect());
+        Manifest(manifest)
     }
 
     /// The id and type of each step.

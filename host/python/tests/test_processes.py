@@ -1,4 +1,5 @@
 import itertools
+import json
 import multiprocessing
 import os
 import pickle
@@ -164,3 +165,19 @@ def test_the_command_comes_with_the_package():
         assert b"http://127.0.0.1" in editor.stderr.readline()
         editor.send_signal(signal.SIGINT)
         assert editor.wait(PATIENCE) == -signal.SIGINT
+
+
+def test_an_option_names_the_same_file_wherever_its_pipeline_goes(repository):
+    schema = json.dumps(json.dumps(json.dumps({"properties": {"table": {"type": "string", "x-file": True}}})))
+    Path("a").mkdir()
+    subprocess.run(
+        ["cc", "-shared", "-fPIC", f"-DSCHEMA={schema}", repository / "tests/released/abi-1.c", "-o", "a/p.so"],
+        check=True,
+    )
+    Path("a/t.csv").touch()
+    Path("a/p.yaml").write_text("{type: p.so, table: t.csv, comment: t.csv}")
+    pipeline = unspool.Pipeline.load("a/p.yaml", allow_native=True).step("a/p.so", table=Path("a/t.csv"))
+    assert pipeline.to_yaml().count("table: a/t.csv") == 2 and "comment: t.csv" in pipeline.to_yaml()
+    os.chdir("a")
+    assert unspool.from_records([1]).apply(pickle.loads(pickle.dumps(pipeline))).collect() == [1, "end", "end"]
+    assert pipeline.to_yaml().count("table: t.csv") == 2

@@ -59,11 +59,10 @@ pub fn plan(loader: &Loader, compiler: &Compiler, dependencies: &mut Dependencie
     let plugins: Vec<_> = catalog.loaded.iter().map(|plugin| PluginUse::of(plugin)).collect();
     let (clock, files) = (
         Clock::new(loader.permissions.seed.is_some()),
-        SideFiles { base: &loader.base, allowed: only_side_data, dependencies, seen: Vec::new() },
+        SideFiles { base: &loader.base, allowed: only_side_data, dependencies },
     );
     let mut builder = StageBuilder { loader, on_error, clock: &clock, files };
     let stages: Vec<_> = placed.iter().filter_map(|step| builder.build(step, &mut errors)).collect();
-    let side_files = builder.files.seen;
     errors.finish(())?;
 
     let mut entries = ids::entries(&placed);
@@ -88,7 +87,6 @@ pub fn plan(loader: &Loader, compiler: &Compiler, dependencies: &mut Dependencie
         on_error,
         dead_letter,
         plugins,
-        side_files,
         clock,
         printed,
         digest,

@@ -48,8 +48,6 @@ pub struct SideFiles<'a> {
     pub base: &'a Path,
     pub allowed: Option<&'a SideData>,
     pub dependencies: &'a mut Dependencies,
-    /// Each path so far, as it was written and as it was read.
-    pub seen: Vec<(String, PathBuf)>,
 }
 
 impl SideFiles<'_> {
@@ -59,7 +57,6 @@ impl SideFiles<'_> {
         let mut files = Vec::<Arc<[u8]>>::new();
         options.visit_mut(&mut |node| {
             let Content::Scalar(written, Style::File) = &node.content else { return };
-            self.seen.push((written.clone(), self.base.join(written)));
             let room = memory.as_u64() - files.iter().map(|file| file.len() as u64).sum::<u64>();
             let bytes = errors.take(self.read_one(written, room).map_err(|error| error.at(&node.span)));
             node.content = Content::Scalar(files.len().to_string(), Style::Plain);

@@ -61,6 +61,7 @@ impl StageBuilder<'_> {
             is_stateful: false,
             fingerprint: fingerprint(placed),
             secrets: secrets.clone(),
+            with_files: None,
             on_error: inherited.on_error,
             next: placed.exit,
             exit: placed.exit,
@@ -138,6 +139,9 @@ impl StageBuilder<'_> {
             let culprit = bad.path.and_then(|path| options::locate(&options, &path));
             culprit.unwrap_or(&options).error(Code::RefusedOptions, bad.message)
         }))?;
+        let mut typed =
+            StepConfig { id: step.config.id.clone().filter(|_| !step.has_default_id), ..step.config.clone() };
+        stage.with_files = typed.map_files(&|path| self.loader.base.join(path)).then_some(typed);
         (stage.step, stage.is_stateful) = (Some(factory), is_stateful);
         Some(())
     }

@@ -46,15 +46,17 @@ impl Manifest {
         }
     }
 
-    /// Replaces each path of a file: of dead letters, of declared plugins, and where a step's type is one.
+    /// Replaces each path of a file: of dead letters, of declared plugins, where a step's type is one, and in the options
+    /// that a pipeline has [marked](crate::Pipeline::mark_files).
     pub fn map_paths(&mut self, map: &impl Fn(&Path) -> PathBuf) {
-        fn map_types(steps: &mut [StepConfig], map: &impl Fn(&Path) -> PathBuf) {
+        fn map_steps(steps: &mut [StepConfig], map: &impl Fn(&Path) -> PathBuf) {
             for step in steps {
                 if is_path(&step.kind.value) {
                     let path = map(step.kind.value.as_ref()).to_string_lossy().into_owned();
                     step.kind.value = if is_path(&path) { path } else { format!("./{path}") };
                 }
-                [&mut step.then, &mut step.otherwise].into_iter().for_each(|branch| map_types(branch, map));
+                step.map_files(map);
+                [&mut step.then, &mut step.otherwise].into_iter().for_each(|branch| map_steps(branch, map));
             }
         }
         let declared = self.plugins.iter_mut().filter_map(|plugin| match &mut plugin.source {
@@ -62,7 +64,16 @@ impl Manifest {
             PluginSource::Registry(_) => None,
         });
         declared.chain(&mut self.dead_letter).for_each(|path| *path = map(path));
-        map_types(&mut self.steps, map);
+        map_steps(&mut self.steps, map);
+    }
+}
+
+impl StepConfig {
+    /// Replaces the path in each option that is typed as a file, and says whether there is any.
+    pub(crate) fn map_files(&mut self, map: &impl Fn(&Path) -> PathBuf) -> bool {
+        let mut has_any = false;
+        self.options.iter_mut().for_each(|(_, value)| value.visit_mut(&mut |node| has_any |= node.map_file(map)));
+        has_any
     }
 }
 

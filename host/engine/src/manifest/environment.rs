@@ -38,6 +38,8 @@ pub fn reveal(options: &mut Node) -> Secrets {
         texts.extend(value.span().map(|span| (name.clone(), span.text().to_owned())));
         value.visit_mut(&mut |part| {
             texts.extend(part.as_text().map(|text| (name.clone(), text.to_owned())));
+            // Whoever sets the variable may not know where the manifest is.
+            part.map_file(&|path| std::path::absolute(path).unwrap_or_else(|_| path.to_owned()));
             // An error quotes the line that it points at.
             part.span.clone_from(&node.span);
             if let Content::Map(entries) = &mut part.content {

@@ -1,6 +1,7 @@
 //! YAML as a tree in which every part has its span, and scalars are still text.
 
 use std::fmt;
+use std::path::{Path, PathBuf};
 
 use serde_json::Value as Json;
 
@@ -131,6 +132,13 @@ impl Node {
     pub(crate) fn visit_mut(&mut self, visit: &mut impl FnMut(&mut Self)) {
         visit(self);
         self.children_mut().into_iter().for_each(|child| child.visit_mut(visit));
+    }
+
+    /// Replaces its path, if it is typed as a file, and says whether it is.
+    pub(crate) fn map_file(&mut self, map: &impl Fn(&Path) -> PathBuf) -> bool {
+        let Content::Scalar(path, Style::File) = &mut self.content else { return false };
+        *path = map(path.as_ref()).to_string_lossy().into_owned();
+        true
     }
 
     pub(crate) fn unexpected(&self, expected: &str) -> Diagnostic {

@@ -6,9 +6,10 @@ use std::sync::Arc;
 use parking_lot::RwLock;
 use unspool_sdk::Buffer;
 
-use super::plan::{Plan, PluginUse};
+use super::plan::{Plan, PluginUse, StagePlan};
 use crate::failure::Failure;
 use crate::incident::{Payload, dead_letter};
+use crate::manifest::{Manifest, StepConfig};
 use crate::output::OutputSettings;
 use crate::threads::Threads;
 
@@ -49,6 +50,20 @@ impl Pipeline {
     /// Its steps as a manifest, with every alias and other tool's form turned into the native one.
     pub fn to_yaml(&self) -> &str {
         &self.plan.printed
+    }
+
+    /// Only a plugin knows which of its options are files. This marks them in the manifest that it was loaded from, and gives
+    /// them the paths that were read, so that they can be [moved](Manifest::map_paths) with it.
+    pub fn mark_files(&self, manifest: &mut Manifest) {
+        fn mark<'a>(steps: &mut [StepConfig], stages: &mut impl Iterator<Item = &'a StagePlan>) {
+            for step in steps.iter_mut().filter(|step| !step.disabled) {
+                if let Some(typed) = stages.next().and_then(|stage| stage.with_files.as_ref()) {
+                    step.clone_from(typed);
+                }
+                [&mut step.then, &mut step.otherwise].into_iter().for_each(|branch| mark(branch, stages));
+            }
+        }
+        mark(&mut manifest.steps, &mut self.plan.stages.iter());
     }
 
     /// A dead letter, as one line, for a whole input that cannot be processed, such as a message that is too large.

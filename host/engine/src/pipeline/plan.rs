@@ -10,6 +10,7 @@ use crate::clock::Clock;
 use crate::diagnostic::Span;
 use crate::expression::Expression;
 use crate::log::StepLog;
+use crate::manifest::StepConfig;
 use crate::output::OutputSettings;
 use crate::plugin::Plugin;
 use crate::reason::Reason;
@@ -36,8 +37,6 @@ pub struct Plan {
     pub on_error: OnError,
     pub dead_letter: Option<PathBuf>,
     pub plugins: Vec<PluginUse>,
-    /// Each file that an option names, as it was written and as it was read.
-    pub side_files: Vec<(String, PathBuf)>,
     pub clock: Clock,
     /// The steps as a manifest in normal form.
     pub printed: String,
@@ -58,6 +57,8 @@ pub struct StagePlan {
     /// A hash of its id, settings, options, plugin and files. A reload that leaves it the same has not changed the step.
     pub fingerprint: [u8; 32],
     pub secrets: Secrets,
+    /// If its options name files: the step with those options typed, and with the paths that were read.
+    pub with_files: Option<StepConfig>,
     pub on_error: OnError,
     /// Where its output goes.
     pub next: Address,

@@ -88,6 +88,7 @@ fn run(scripts: &[&str], is_stateful: bool, step: StepFactory) -> Outcome {
         is_stateful,
         fingerprint: [0; 32],
         secrets: Default::default(),
+        with_files: None,
         on_error: OnError::DeadLetter,
         next: Address(1),
         exit: Address(1),

@@ -11,7 +11,7 @@ use super::case::{Case, EXPECTED, EXPECTED_ERRORS, INPUT, PIPELINE, Snapshot, Sn
 use crate::Loader;
 use crate::atomic_file::folder_of;
 use crate::input::InputSettings;
-use crate::manifest::{Manifest, Node, PluginDeclaration, PluginSource, StepConfig, is_path};
+use crate::manifest::{Manifest, PluginDeclaration, PluginSource, StepConfig, is_path};
 use crate::suggestion::same_name;
 
 /// Writes the case `folder`, whole or not at all, and never over another. `loader` must load `manifest`, and `records`
@@ -31,14 +31,14 @@ pub fn write_case(
     manifest.input = InputSettings { keep_arrays, ..InputSettings::default() }.into();
     (manifest.dead_letter, manifest.schema) = (None, None);
     let case = Case::new(loader.clone().with_manifest(manifest.clone()), records.data, cancel_on);
-    let (Snapshot { output, errors }, pipeline) = (case.take()?, case.loader.load()?);
+    let Snapshot { output, errors } = case.take()?;
+    case.loader.load()?.mark_files(&mut manifest);
 
     fs::create_dir_all(folder_of(folder))?;
     let draft = tempfile::Builder::new().prefix(".unspool-").tempdir_in(folder_of(folder))?;
     let mut plugins = Plugins {
         from: draft.path().canonicalize()?,
         files: loader.plugin_files(),
-        side_files: &pipeline.plan.side_files,
         declared: manifest.plugins,
         used: Vec::new(),
     };
@@ -53,16 +53,15 @@ pub fn write_case(
     Ok(fs::rename(draft.path(), folder)?)
 }
 
-struct Plugins<'a> {
+struct Plugins {
     from: PathBuf,
     files: Vec<(String, PathBuf)>,
-    side_files: &'a [(String, PathBuf)],
     declared: Vec<PluginDeclaration>,
     /// Files are without pins, since a case is there to test the next build.
     used: Vec<PluginDeclaration>,
 }
 
-impl Plugins<'_> {
+impl Plugins {
     fn path_to(&self, file: &Path) -> io::Result<PathBuf> {
         let file = folder_of(file).canonicalize()?.join(file.file_name().unwrap_or_default());
         Ok(pathdiff::diff_paths(&file, &self.from).unwrap_or(file))
@@ -85,15 +84,7 @@ impl Plugins<'_> {
                 matches!(plugin.source, PluginSource::Registry(_)) && same_name(&plugin.name, &step.kind.value)
             };
             self.used.extend(self.declared.extract_if(.., is_pulled));
-            for (written, file) in self.side_files {
-                let path = Node::from(&*self.path_to(file)?.to_string_lossy());
-                let mut rename = |node: &mut Node| {
-                    if node.as_text() == Some(written) {
-                        node.clone_from(&path);
-                    }
-                };
-                step.options.iter_mut().for_each(|(_, value)| value.visit_mut(&mut rename));
-            }
+            step.map_files(&|file| self.path_to(file).unwrap_or_else(|_| file.to_owned()));
             self.relocate(&mut step.then)?;
             self.relocate(&mut step.otherwise)?;
         }

@@ -51,8 +51,9 @@ class Manifest:
 @final
 class Loaded:
     def __new__(
-        cls, manifest: Manifest, plugin_dirs: Sequence[str], allow_native: bool, takes_records: bool
+        cls, manifest: Manifest, plugin_dirs: Sequence[str], allow_native: bool, takes_records: bool, folder: str
     ) -> Self: ...
+    def with_absolute_paths(self, manifest: Manifest) -> Manifest: ...
     @property
     def plugin_files(self) -> dict[str, Path]: ...
     @property

@@ -1,5 +1,6 @@
 """Steps without data."""
 
+import os
 from collections.abc import Iterable, Sequence
 from typing import Any, Self
 
@@ -21,7 +22,9 @@ class Pipeline(Chain):
         """Reads a manifest, and loads and checks its plugins."""
         with explained():
             manifest = _native.Manifest.read(path)
-        return cls()._with(Plan(manifest, {}, folders(plugin_dirs), allow_native))
+        plan = Plan(manifest, {}, folders(plugin_dirs), allow_native)
+        plan.load(takes_records=False, folder=os.path.dirname(path))
+        return cls()._with(plan)
 
     def __call__(self, records: Iterable[Any] | ArrowStream) -> Frame:
         """`from_records(records).apply(self)`, with nothing to load again."""

@@ -41,7 +41,7 @@ def given(options: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
 
 
-@dataclass(frozen=True)
+@dataclass
 class Plan:
     manifest: _native.Manifest = field(default_factory=lambda: manifest_of({}))
     functions: Mapping[str, Function] = field(default_factory=dict)
@@ -63,12 +63,14 @@ class Plan:
     def with_branches(self, then: "Plan", otherwise: "Plan") -> "Plan":
         return replace(then.then(otherwise), manifest=self.manifest.with_branches(then.manifest, otherwise.manifest))
 
-    def load(self, takes_records: bool) -> _native.Loaded:
+    def load(self, takes_records: bool, folder: str = "") -> _native.Loaded:
+        """The first call settles which files the options name: those relative to `folder`."""
         # What a parent loaded relies on threads that its fork does not have.
         key = os.getpid(), takes_records
         if key not in self._loaded:
             with explained():
-                self._loaded[key] = _native.Loaded(self.manifest, self.plugin_dirs, self.allow_native, takes_records)
+                loaded = _native.Loaded(self.manifest, self.plugin_dirs, self.allow_native, takes_records, folder)
+            self._loaded[key], self.manifest = loaded, loaded.with_absolute_paths(self.manifest)
         return self._loaded[key]
 
     def __reduce__(self) -> tuple[Any, ...]:
