@@ -173,6 +173,15 @@ fn a_stateful_plugin_keeps_values_and_order() {
     );
     assert_same_lines(&run(&folder, "as=copy", &mixed), &mixed);
 
+    // While nothing is held, each record decides for its own numbers.
+    let spellings = ["1.50", "1.5", "1.50", "0.1", "0.1000000000000000000001"].map(str::to_owned);
+    let prices = (0..40_000).map(|n| format!("{n}.123456789012345678901")).chain(spellings);
+    let [input, output] = [",\"now\":true", ""]
+        .map(|more| String::from_iter(prices.clone().map(|price| format!("{{\"price\":{price}{more}}}\n"))));
+    assert_same_lines(&run(&folder, "as=new", &input), &output);
+    let cut = folder.pipe(&["run", "-e", "p.wasm as=each"], r#"{"n":1} {"n":0} {"n":2}"#);
+    assert_eq!(cut.exited(1, &["a record cannot hold a Map"]).stdout, "1\n");
+
     let input = r#"{"n":1} {"n":2} {"n":3} {"by":1} {"by":2} {"n":4} {"by":3} {"n":5}"#;
     let ordered = "[1,2]\n[3]\n{\"by\":1}\n{\"by\":2}\n[4]\n{\"by\":3}\n[5]\n";
     assert_eq!(run(&folder, "as=list size=2 filter=has(n)", input), ordered);

@@ -303,6 +303,8 @@ def flush(options):
         raise KeyError("late")
     if kept:
         yield kept
+    if "nan" in kept:
+        yield float("nan")
     if options.clears:
         kept.clear()
 "#;
@@ -322,6 +324,7 @@ fn a_stateful_plugin() {
     let options = "nested={files: [side.txt], flag: true} plain=0";
     assert_eq!(made(options, r#"{"do":"options"}"#), json!([["side", true, 0]]));
     ask("", r#"{"n":"fail"}"#).exited(1, &["raised KeyError at plugin.py:31: 'late'"]);
+    assert_eq!(ask("", r#"{"n":"nan"}"#).exited(1, &["are gone"]).stdout, "[\"nan\"]\n");
 
     let passed = r#"{"n":1} {"n":2} {"by":1} {"n":3}"#;
     assert_eq!(made("filter=!has(by)", passed), json!([[1, 2], {"by": 1}, [3]]));

@@ -24,6 +24,7 @@ fn a_variable_is_read_by_the_type_of_its_option() {
     assert_eq!(gives("{type: fields, keep: [a, !env VALUE]}", "b"), "{\"a\":1,\"b\":2}\n");
     assert_eq!(gives("{type: join-records, key: a, max_items: !env VALUE}", "1"), "{\"a\":[1],\"b\":2,\"7\":[3,4]}\n");
     assert_eq!(gives("{type: drop, condition: !env VALUE}", "a == 1"), "");
+    assert_eq!(gives("{type: fields, remove: !env VALUE, keep: a}", ""), "{\"a\":1}\n");
     // It stays text, where the manifest's own would be an expression.
     let set = "- {type: set, values: {c: !env VALUE}}\n- {type: fields, keep: c}";
     assert_eq!(gives(set, "a-b \"\\\n"), "{\"c\":\"a-b \\\"\\\\\\n\"}\n");
@@ -48,6 +49,7 @@ fn a_variable_is_never_printed() {
         ("{type: split-value, field: a, regex: !env VALUE}", format!("({SECRET}"), 2, "!env VALUE"),
         ("{type: drop, condition: !env VALUE}", format!("'{SECRET}' +"), 2, "!env VALUE"),
         ("{type: drop, condition: !env VALUE}", format!("int('{SECRET}' + string(a)) > 0"), 0, "1 failed"),
+        ("{type: drop, condition: !env VALUE}", "a == hunter2_s3cret".to_owned(), 0, "no record had `$VALUE`"),
         ("{type: set, values: !env VALUE}", format!("{{'{SECRET}[': 1}}"), 2, "!env VALUE"),
         ("{type: fields, keep: !env VALUE}", "[!env VALUE]".to_owned(), 2, "holds something else"),
     ] {

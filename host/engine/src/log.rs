@@ -55,13 +55,10 @@ impl StepLog {
 
     /// Text from a plugin as it may be shown: of bounded length, and with no secret.
     pub fn quote(&self, text: &[u8]) -> String {
-        // A secret that is cut in two would not be recognised.
-        let text = String::from_utf8_lossy(&text[..text.len().min(MAX_MESSAGE + self.secrets.max_len())]);
-        let is_cut = text.len() > MAX_MESSAGE;
+        // A long secret must not crowd out the rest, so more is looked at than is kept.
+        let text = String::from_utf8_lossy(&text[..text.len().min(8 * MAX_MESSAGE)]);
         let shown = self.secrets.hide(&text);
-        let end =
-            if is_cut { MAX_MESSAGE.min(shown.len().saturating_sub(self.secrets.max_len())) } else { shown.len() };
-        shown[..shown.floor_char_boundary(end)].to_owned()
+        shown[..shown.floor_char_boundary(MAX_MESSAGE)].to_owned()
     }
 
     pub fn write(&self, level: Level, message: &[u8]) {

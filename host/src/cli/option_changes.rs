@@ -3,7 +3,7 @@
 use super::describe::{needs, signature};
 use crate::{Property, StepType};
 
-/// Lines that start with `-` for what the old one had, and `+` for what the new one has.
+/// The line of an option starts with `-` for what the old one had, and `+` for what the new one has.
 pub fn between(old: &StepType, new: &StepType) -> Vec<String> {
     let (before, after, mut lines) = (old.options(), new.options(), Vec::new());
     let line = |sign, option: &Property| match option.meaning.as_str() {
@@ -26,7 +26,7 @@ pub fn between(old: &StepType, new: &StepType) -> Vec<String> {
     if lines.is_empty() {
         lines.push("the options are the same".to_owned());
     }
-    for (sign, one, other) in [('-', old, new), ('+', new, old)] {
+    for (sign, one, other) in [("no longer so:", old, new), ("now:", new, old)] {
         let only_here = needs(one).filter(|need| needs(other).all(|known| known != *need));
         lines.extend(only_here.map(|need| format!("{sign} {need}")));
     }

@@ -14,7 +14,7 @@ use unspool_engine::{Printable, counted};
 use super::args::PipelineArgs;
 use super::exit::Exit;
 use super::files;
-use super::snapshots::find_cases;
+use super::snapshots::{find_cases, refuse_stale_builds};
 
 const MAX_FUNCTIONS: usize = 10;
 
@@ -42,7 +42,9 @@ pub fn bench(BenchArgs { files, time, pipeline }: &BenchArgs) -> Result<(), Exit
     let folders = files.iter().map(PathBuf::as_path).chain(files.is_empty().then_some(Path::new(".")));
     for case in folders.map(find_cases).collect::<Result<Vec<_>, _>>()?.concat() {
         writeln!(io::stdout(), "{}", Printable(&case.to_string_lossy()))?;
-        measure(pipeline.loader_of(&case.join(PIPELINE)), &[case.join(INPUT)])?;
+        let loader = pipeline.loader_of(&case.join(PIPELINE));
+        refuse_stale_builds(&case, &loader)?;
+        measure(loader, &[case.join(INPUT)])?;
     }
     Ok(())
 }

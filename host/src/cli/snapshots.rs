@@ -48,7 +48,8 @@ pub fn test(args: &TestArgs) -> Result<(), Exit> {
     }
     writeln!(out, "{passed} passed, {failed} failed")?;
     if failed > 0 {
-        return Err(anyhow!("not every case passed; where the new output is right, `--update` accepts it").into());
+        let remedy = if args.update { "" } else { "; where the new output is right, `--update` accepts it" };
+        return Err(anyhow!("not every case passed{remedy}").into());
     }
     Ok(())
 }
@@ -100,7 +101,7 @@ fn run_case(folder: &Path, args: &TestArgs) -> anyhow::Result<(&'static str, &'s
 }
 
 /// A plugin's sources are beside it, or in a folder above the case.
-fn refuse_stale_builds(case: &Path, loader: &Loader) -> anyhow::Result<()> {
+pub fn refuse_stale_builds(case: &Path, loader: &Loader) -> anyhow::Result<()> {
     let case = case.canonicalize()?;
     for (_, file) in loader.plugin_files() {
         // Loading says what is wrong with a file that cannot be read.

@@ -4,7 +4,7 @@ import * as host from "unspool:plugin/host@1.1.0";
 
 import { about } from "./built.js";
 import { explain } from "./errors.js";
-import { readerFor, rememberSpellings } from "./json.js";
+import { readerFor, rememberSpellings, trustLatest } from "./json.js";
 import { load, plugin, sdk } from "./load.js";
 import { complete } from "./options.js";
 import { add, finish, handOver, hasOutput, takeBack } from "./output.js";
@@ -54,6 +54,7 @@ export const processor = {
     const { process } = plugin;
     for (let index = 0, count = ends.length; index < count; index++) {
       let isTaken = true;
+      if (isStateful) trustLatest(infersHolds ? !isHolding : !(plugin.flush || plugin.wake));
       try {
         add(index, process(read(lines[index]), options));
       } catch (error) {
@@ -73,8 +74,15 @@ export const processor = {
 
   flush() {
     const cause = host.flushCause();
+    trustLatest(false);
     return orCrash(() => {
-      add(0, (cause === "timer" ? (plugin.wake ?? plugin.flush) : plugin.flush)?.(options));
+      try {
+        add(0, (cause === "timer" ? (plugin.wake ?? plugin.flush) : plugin.flush)?.(options));
+      } catch (error) {
+        // What it gave before it failed is sound, and is held nowhere else.
+        handOver(0);
+        throw error;
+      }
       if (cause === "order" && isHolding) {
         for (const _ of plugin.flush?.(options) ?? []) throw CUT_SHORT;
       }

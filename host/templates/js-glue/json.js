@@ -33,10 +33,27 @@ Object.defineProperty(BigInt.prototype, "toJSON", {
   configurable: true,
 });
 
+// `stringify` would make `{}` of these. Outside a record they are left alone, for the sake of libraries.
+let isWriting = false;
+for (const kind of [Promise, Map, Set]) {
+  Object.defineProperty(kind.prototype, "toJSON", {
+    get: () => (isWriting ? () => refuse(`hold a ${kind.name}`) : undefined),
+    set(value) {
+      Object.defineProperty(this, "toJSON", { value, writable: true, configurable: true });
+    },
+    configurable: true,
+  });
+}
+
 /** From now on, a record may be written after later ones have been read. */
 export function rememberSpellings() {
   patches = spellings = null;
   history = new Spellings();
+}
+
+/** @param {boolean} holdsNothing Whether all that is written next is made of the latest record. */
+export function trustLatest(holdsNothing) {
+  if (history) history.trustsLatest = holdsNothing;
 }
 
 /**
@@ -95,14 +112,19 @@ function addBigInts(holder, found, done) {
 
 /** @param {unknown} record @returns {string} */
 export function write(record) {
-  if (spellings) return stringify(respell(record, "", spellings)) ?? refuse(record);
-  const text = stringify(record) ?? refuse(record);
-  // NaN and the infinities become null, and `respell` refuses them.
-  if (text.includes("null")) respell(record, "", null);
-  return patches ? applyPatches(patches, text) : text;
+  isWriting = true;
+  try {
+    const text = stringify(spellings ? respell(record, "", spellings) : record) ?? refuse(`be ${typeof record}`);
+    if (spellings) return text;
+    // NaN and the infinities become null, and `respell` refuses them.
+    if (text.includes("null")) respell(record, "", null);
+    return patches ? applyPatches(patches, text) : text;
+  } finally {
+    isWriting = false;
+  }
 }
 
-/** @param {unknown} record @returns {never} */
-function refuse(record) {
-  throw new TypeError(`a record cannot be ${typeof record}`);
+/** @param {string} what @returns {never} */
+function refuse(what) {
+  throw new TypeError(`a record cannot ${what}`);
 }

@@ -1,5 +1,7 @@
 // Remembers how each value was spelt under each key, for the numbers that a plugin puts in objects of its own.
 
+import { readWithNotes } from "./notes.js";
+
 /** @typedef {{ value: number, text: string, raw: unknown }} Spelling */
 
 // The characters of input that are remembered before all are forgotten.
@@ -27,11 +29,18 @@ export class Spellings {
   size = 0;
   /** Once values have been forgotten, the forms of those that were null. @type {Set<string> | null} */
   forgottenForms = null;
+  /** Whether the step holds no earlier record, so that the latest one decides for the numbers that it has. */
+  trustsLatest = false;
+  latestLine = "";
+  /** Those of that line alone, made when needed. @type {Spellings | null} */
+  latest = null;
 
   /** Called before each record is added, so that one record's numbers stay together. @param {string} line */
   makeRoom(line) {
     if (this.size >= CAPACITY) this.forget();
     this.size += line.length;
+    this.latestLine = line;
+    this.latest = null;
   }
 
   /** @param {string} line */
@@ -42,6 +51,12 @@ export class Spellings {
 
   /** @param {string} key @param {number} value */
   get(key, value) {
+    if (this.trustsLatest) {
+      if (!this.latest) readWithNotes(this.latestLine, (this.latest = new Spellings()));
+      this.latest.catchUp();
+      const own = this.latest.known.get(key)?.get(idOf(value));
+      if (own !== undefined) return own;
+    }
     this.catchUp();
     const spelling = this.known.get(key)?.get(idOf(value));
     const forgotten = this.forgottenForms;

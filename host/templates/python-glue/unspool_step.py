@@ -63,6 +63,9 @@ class Step(unspool.Host):
                     " have it clear what it holds, or set `KEEPS_ORDER = False` if it only sums up at the end"
                 )
         except (Exception, SystemExit) as error:
+            # What it gave before it failed is sound, and is held nowhere else. A summary that was cut short is not.
+            if not isinstance(error, Mistake):
+                out.hand_over(0)
             host.explain_crash(explain(error) if isinstance(error, Mistake) else f"raised {explain(error, records)}")
             raise
         self.is_holding &= cause is host.Cause.TIMER and not out.has_any_for(0)

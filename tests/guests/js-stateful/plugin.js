@@ -6,6 +6,9 @@ const shapes = {
   same: (records) => records,
   copy: (records) => records.map((record) => ({ ...record })),
   new: (records) => records.map((record) => ({ price: record.price })),
+  *each(records) {
+    for (const { n } of records) yield n === 0 ? new Map() : n;
+  },
   list: (records) => [records.map((record) => record.n)],
 };
 
@@ -20,6 +23,7 @@ export const schema = {
 let kept = [];
 
 export function* process(record, options) {
+  if (record.now) return yield { price: record.price };
   if (kept.length === options.size) yield* flush(options);
   kept.push(record);
   if (record.wait) wakeAfter(record.wait);

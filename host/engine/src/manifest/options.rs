@@ -126,6 +126,9 @@ fn typed_secret(value: &Node, schema: &Json, name: &str) -> Option<Node> {
         // As an expression, `eu-west` would be a subtraction.
         return Some(value.with_text(&double_quoted(value.as_text()?)));
     }
+    if value.as_text() == Some("") && Form::all(schema).iter().all(|form| form.kind == "array") {
+        return Some(value.with(Content::List(Vec::new())));
+    }
     Errors::default().if_clean(|errors| typed(value, schema, name, errors))?
 }
 
